@@ -5,8 +5,6 @@ import (
 	"math"
 	"slices"
 	"strings"
-
-	"github.com/forewarn/forewarn/internal/seeded"
 )
 
 // Cohort is some stays, packed end to end, and their hourly values.
@@ -69,39 +67,6 @@ func (c *Cohort) Filter(keep func(*Stay) bool) *Cohort {
 		return c
 	}
 	return c.Take(kept)
-}
-
-// minFingerprintValues is the least number of readings by which a stay can be recognised.
-// Two different patients may well share fewer.
-const minFingerprintValues = 12
-
-// Fingerprint sets each stay's Digest from its vitals, labs and own variables, so that a stay is
-// known again under another id or format. It is 0 for a stay with too few readings to tell.
-func (c *Cohort) Fingerprint() {
-	counts := make([]int, len(c.Stays))
-	for i := range c.Stays {
-		c.Stays[i].Digest = 0
-	}
-	for name, column := range c.Columns {
-		if variable, _ := Find(Builtin, name); IsScoreColumn(name) || variable.Kind == Demographic || variable.Kind == Clock {
-			continue
-		}
-		salt := seeded.Hash(0, name)
-		for i := range c.Stays {
-			stay := &c.Stays[i]
-			for t, value := range Of(stay, column) {
-				if !math.IsNaN(value) {
-					stay.Digest += seeded.Next(salt^math.Float64bits(value), uint64(t))
-					counts[i]++
-				}
-			}
-		}
-	}
-	for i, count := range counts {
-		if count < minFingerprintValues {
-			c.Stays[i].Digest = 0
-		}
-	}
 }
 
 // CarryForward writes into filled each row's latest value, NaN before the first.

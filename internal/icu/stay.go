@@ -22,6 +22,7 @@ type Stay struct {
 	Septic  bool
 	Open    bool     // the patient was still in when the data was exported
 	Digest  uint64   // see Cohort.Fingerprint
+	Content uint64   // see Cohort.Fingerprint
 	Groups  []string // the stay's value for each of the study's subgroupings, "" if unknown
 }
 

@@ -91,7 +91,7 @@ func Default() Study {
 			Name: "study", Outcome: "sepsis", Validation: Holdout, MinOnset: 7, Window: 12, Snooze: 12,
 			Target: 0.8, Beds: 30, Resamples: 1000, Seed: 1,
 		},
-		Monitor:   Monitor{Drops: 1, Settle: 5 * time.Minute},
+		Monitor:   Monitor{Drops: 1, Settle: time.Minute},
 		Execution: Execution{ShardSize: 1000, HeartbeatTimeout: 30 * time.Second},
 	}
 }
