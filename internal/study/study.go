@@ -65,7 +65,6 @@ type Gate struct {
 	Site     string   `yaml:"site" json:"site,omitempty"`         // empty: each site
 	AtMost   *float64 `yaml:"at_most" json:"at_most,omitempty"`
 	AtLeast  *float64 `yaml:"at_least" json:"at_least,omitempty"`
-	Line     int      `yaml:"-" json:"-"`
 }
 
 // Monitor is how a schedule treats new data.
@@ -121,3 +120,30 @@ func (s *Science) Groupings() []string { return slices.Concat(icu.BuiltinGroupin
 
 // Trains reports whether the site supplies training stays.
 func (s *Science) Trains(site string) bool { return slices.Contains(s.Train, site) }
+
+// PooledSite is the name under which several training sites are judged together.
+const PooledSite = "pooled"
+
+// SiteNames lists the sites in the study's order.
+func (s *Study) SiteNames() []string {
+	names := make([]string, len(s.Sites))
+	for i, site := range s.Sites {
+		names[i] = site.Name
+	}
+	return names
+}
+
+// IsReference reports whether thresholds come from the site: it trains or, if none does, is the first.
+func (s *Study) IsReference(site string) bool {
+	return s.Trains(site) || len(s.Train) == 0 && site == s.Sites[0].Name
+}
+
+// ReferenceQueue is the task queue on which models and thresholds are made, "" for the study's own.
+func (s *Study) ReferenceQueue() string {
+	for _, site := range s.Sites {
+		if s.IsReference(site.Name) {
+			return site.TaskQueue
+		}
+	}
+	return ""
+}
