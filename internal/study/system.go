@@ -19,6 +19,29 @@ type System struct {
 
 // Options are a system's own settings. One that is unset keeps the system's default.
 type Options struct {
-	Trees     *int `yaml:"trees" json:"trees,omitempty"`
-	EarlyStop *int `yaml:"early_stop" json:"early_stop,omitempty"`
+	// For an outside score.
+	Carry *int    `yaml:"carry" json:"carry,omitempty"` // hours for which a score stands
+	Scale *string `yaml:"scale" json:"scale,omitempty"` // points, probability or percent
+
+	// For every system that learns from features.
+	L2           *float64 `yaml:"l2" json:"l2,omitempty"`
+	PreOnsetOnly *bool    `yaml:"pre_onset_only" json:"pre_onset_only,omitempty"`
+	AddVariables []string `yaml:"add_variables" json:"add_variables,omitempty"`
+
+	// For trees.
+	Trees            *int           `yaml:"trees" json:"trees,omitempty"`
+	Forests          *int           `yaml:"forests" json:"forests,omitempty"`
+	Rate             *float64       `yaml:"rate" json:"rate,omitempty"`
+	Depth            *int           `yaml:"depth" json:"depth,omitempty"`
+	Leaves           *int           `yaml:"leaves" json:"leaves,omitempty"`
+	MinLeafRows      *int           `yaml:"min_leaf_rows" json:"min_leaf_rows,omitempty"`
+	MinChildHessian  *float64       `yaml:"min_child_hessian" json:"min_child_hessian,omitempty"`
+	Bins             *int           `yaml:"bins" json:"bins,omitempty"`
+	ColumnShare      *float64       `yaml:"column_share" json:"column_share,omitempty"`
+	RowShare         *float64       `yaml:"row_share" json:"row_share,omitempty"`
+	NegativeShare    *float64       `yaml:"negative_share" json:"negative_share,omitempty"`
+	RandomThresholds *bool          `yaml:"random_thresholds" json:"random_thresholds,omitempty"`
+	Monotone         map[string]int `yaml:"monotone" json:"monotone,omitempty"` // by feature: 1, −1 or 0
+	EarlyStop        *int           `yaml:"early_stop" json:"early_stop,omitempty"`
+	Search           *int           `yaml:"search" json:"search,omitempty"` // how many settings are tried
 }
