@@ -1,0 +1,177 @@
+package page
+
+import (
+	"bytes"
+	"encoding/csv"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/forewarn/forewarn/internal/report/chart"
+)
+
+// Table is a table in the page, and the file tables/Name.csv. Each row's first cell heads it.
+type Table struct {
+	Name    string
+	Title   string
+	Caption Markup
+	Columns []Column
+	Rows    []Row
+}
+
+// Column is a table's heading, with the unit of its numbers.
+type Column struct{ Title, Unit string }
+
+// Titles makes columns from their titles. What follows a | is the unit.
+func Titles(titles ...string) []Column {
+	columns := make([]Column, len(titles))
+	for i, title := range titles {
+		columns[i].Title, columns[i].Unit, _ = strings.Cut(title, "|")
+	}
+	return columns
+}
+
+// Row is a line of a table. Its class is "", "marked" or "faint".
+type Row struct {
+	Cells []Cell
+	Class string
+}
+
+// Add appends a row, and returns it for styling.
+func (t *Table) Add(cells ...Cell) *Row {
+	t.Rows = append(t.Rows, Row{Cells: cells})
+	return &t.Rows[len(t.Rows)-1]
+}
+
+// Cell is plain text, or a formatted number with its interval.
+type Cell struct {
+	Text      string
+	Number    bool
+	Low, High string
+	Detail    string   // a second, smaller line
+	Tags      []string // caveats, such as "in-sample"
+	Tone      Tone
+	Link      string     // a place in this page, or a file beside it
+	Pen       *chart.Pen // its swatch is shown or, with Bar, a bar of its colour
+	Bar       float64    // the share of the cell's width that a bar fills
+}
+
+// Text is a cell of plain text.
+func Text(text string) Cell { return Cell{Text: text} }
+
+// Numeric reports whether a column holds numbers, which are set flush right.
+func (t *Table) Numeric(column int) bool {
+	return t.has(column, func(c *Cell) bool { return c.Number })
+}
+
+func (t *Table) has(column int, test func(*Cell) bool) bool {
+	return slices.ContainsFunc(t.Rows, func(row Row) bool { return column < len(row.Cells) && test(&row.Cells[column]) })
+}
+
+// Markup is the row's cells. They are built here because a report has thousands, too many for a template.
+func (r Row) Markup() Markup {
+	var text Markup
+	for i := range r.Cells {
+		switch cell := &r.Cells[i]; {
+		case i == 0:
+			text += `<th scope="row">` + cell.markup() + "</th>"
+		case cell.Number:
+			text += `<td class="n">` + cell.markup() + "</td>"
+		default:
+			text += "<td>" + cell.markup() + "</td>"
+		}
+	}
+	return text
+}
+
+func (c *Cell) markup() Markup {
+	text := Textf("%s", c.Text)
+	if c.Link != "" {
+		text = Textf(`<a href="%s">%s</a>`, safeLink(c.Link), text)
+	}
+	if c.Tone != Plain {
+		text = Textf(`<span class="verdict %s">%s</span>`, c.Tone, text)
+	}
+	switch {
+	case c.Bar > 0:
+		text += Textf(`<i class="bar" style="width:%.1f%%;background:%s"></i>`, 100*min(c.Bar, 1), c.Pen.Hex())
+	case c.Pen != nil:
+		text = Textf(`<span class="name">%s%s</span>`, Swatch(*c.Pen), text)
+	}
+	for _, tag := range c.Tags {
+		text += Textf(` <span class="tag">%s</span>`, tag)
+	}
+	if c.Low != "" {
+		text += Textf(` <small class="interval">%s to %s</small>`, c.Low, c.High)
+	}
+	if c.Detail != "" {
+		text += Textf(` <small>%s</small>`, c.Detail)
+	}
+	return text
+}
+
+// safeLink keeps a link within the page's own folder tree, whatever the name holds.
+func safeLink(link string) string {
+	if anchor, ok := strings.CutPrefix(link, "#"); ok {
+		return "#" + url.PathEscape(anchor)
+	}
+	return "./" + (&url.URL{Path: link}).EscapedPath()
+}
+
+// CSV writes the table for a spreadsheet: intervals get columns of their own, and the byte order
+// mark makes Excel read UTF-8.
+func (t *Table) CSV() ([]byte, error) {
+	records := make([][]string, 1+len(t.Rows))
+	for i, column := range t.Columns {
+		title := column.Title
+		if column.Unit != "" {
+			title += " (" + column.Unit + ")"
+		}
+		ranged := t.has(i, func(c *Cell) bool { return c.Low != "" })
+		records[0] = append(records[0], Inert(title))
+		if ranged {
+			records[0] = append(records[0], Inert(column.Title+", from"), Inert(column.Title+", to"))
+		}
+		for r, row := range t.Rows {
+			var cell Cell
+			if i < len(row.Cells) {
+				cell = row.Cells[i]
+			}
+			records[1+r] = append(records[1+r], cell.plain())
+			if ranged {
+				records[1+r] = append(records[1+r], plainNumber.Replace(cell.Low), plainNumber.Replace(cell.High))
+			}
+		}
+	}
+	text := bytes.NewBufferString("\ufeff")
+	err := csv.NewWriter(text).WriteAll(records)
+	return text.Bytes(), err
+}
+
+// Dash stands for a number that cannot be computed.
+const Dash = "–"
+
+var plainNumber = strings.NewReplacer(",", "", "−", "-", "+", "", Dash, "")
+
+func (c *Cell) plain() string {
+	if c.Number {
+		return plainNumber.Replace(c.Text)
+	}
+	remarks := slices.Clone(c.Tags)
+	if c.Detail != "" {
+		remarks = append(remarks, c.Detail)
+	}
+	if len(remarks) == 0 {
+		return Inert(c.Text)
+	}
+	return Inert(c.Text + " (" + strings.Join(remarks, "; ") + ")")
+}
+
+// Inert puts an apostrophe before text that a spreadsheet would run as a formula.
+func Inert(text string) string {
+	start := strings.TrimLeft(text, " \n")
+	if start != "" && strings.ContainsAny(start[:1], "=+-@\t\r") {
+		return "'" + text
+	}
+	return text
+}
