@@ -37,7 +37,7 @@ func (d *Dataset) Columns() int { return len(d.cuts) }
 // Calls that fill different rows may run concurrently.
 func (d *Dataset) Put(at int, columns [][]float32, from, to int) {
 	for c := range d.search {
-		binValues(&d.search[c], columns[c][from:to], d.column(c)[:d.rows:d.rows][at:at+to-from])
+		kernel.binValues(&d.search[c], columns[c][from:to], d.column(c)[:d.rows:d.rows][at:at+to-from])
 	}
 }
 

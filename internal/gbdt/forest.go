@@ -26,8 +26,9 @@ type Forest struct {
 	Base  float64 `json:"base"`
 	Trees []Tree  `json:"trees"`
 
-	prepare sync.Once
-	plans   []plan
+	prepare  sync.Once
+	plans    []plan
+	features []int // those that the trees read
 
 	prepareSHAP sync.Once
 	explainers  []explainer

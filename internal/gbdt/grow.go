@@ -132,7 +132,7 @@ func (g *grower) sumRoot(bagSeed uint64, dither uint32) {
 			}
 		}
 		from, to := s.from*tileRows, s.to*tileRows
-		gradients(g.rows.margins[from:to], g.rows.weights[from:to], dither+uint32(from)*ditherStep, g.gradients[from:to])
+		kernel.gradients(g.rows.margins[from:to], g.rows.weights[from:to], dither+uint32(from)*ditherStep, g.gradients[from:to])
 		g.accumulators[worker].add(g.data, &g.layout, g.gradients, s.rows(0), g.bag)
 	})
 }

@@ -62,7 +62,7 @@ func (a *accumulator) add(data *Dataset, l *layout, gradients []packed, rows []t
 			a.recentRows, a.spilled = 0, true
 		}
 		a.recentRows += count
-		addBatch(data, l.columns, gradients, a.tiles[:tiles], a.recent, &a.scratch)
+		kernel.addBatch(data, l.columns, gradients, a.tiles[:tiles], a.recent, &a.scratch)
 	}
 }
 
@@ -93,8 +93,11 @@ func drain(from *binSums, to []sums) {
 
 // batchScratch has a tile to spare in each array, since vectors are stored whole.
 type batchScratch struct {
-	rows      [batchRows + 1 + tileRows]uint32
 	gradients [batchRows + 1 + tileRows]packed
+	rows      [batchRows + 1 + tileRows]uint32
+	// Only the assembly uses these.
+	bins, runBins [batchRows + 1 + tileRows]uint8  //nolint:unused // see above
+	runEnds       [batchRows + 1 + tileRows]uint16 //nolint:unused // see above
 }
 
 // addBatchGo adds the gradients of at most batchRows rows to the bins of each of the columns.

@@ -1,14 +1,20 @@
 package gbdt
 
-// The inner loops. Where the processor allows, each is replaced at start-up by a twin in assembly
-// that gives the same bits.
+// kernels are the inner loops. Every set gives the same bits.
+type kernels struct {
+	binValues func(s *searchTree, values []float32, bins []uint8)
+	gradients func(margins, weights []float32, dither uint32, out []packed)
+	partition func(column []uint8, test binTest, rows, taken []tile) (kept, moved int)
+	addToRows func(margins []float32, rows []tile, value float32)
+	addBatch  func(data *Dataset, columns []int, gradients []packed, tiles []tile, out []binSums, scratch *batchScratch)
+	addTree   func(p *plan, columns [][]float32, first int, margins []float32)
+	goLeft    func(values []float32, threshold float32, missingLeft bool) uint64
+	descend   func(terms []edgeTerms, followed, follows uint64, scale float64, from, to []lanes)
+	ascend    func(terms []edgeTerms, followed, follows uint64, child, parent []lanes, credit *lanes)
+}
+
 var (
-	binValues = binValuesGo
-	gradients = gradientsGo
-	partition = partitionGo
-	addToRows = addToRowsGo
-	addBatch  = addBatchGo
-	goLeft    = goLeftGo
-	descend   = descendGo
-	ascend    = ascendGo
+	portable = kernels{binValuesGo, gradientsGo, partitionGo, addToRowsGo, addBatchGo, addTreeGo, goLeftGo, descendGo, ascendGo}
+	// kernel is the fastest set that this processor runs.
+	kernel = fastest()
 )

@@ -93,7 +93,7 @@ func (s *stripe) divide(data *Dataset, d division) {
 	}
 	parent, end := s.nodes[d.parent], len(s.tiles)
 	s.tiles = slices.Grow(s.tiles, parent.to-parent.from)
-	kept, moved := partition(data.column(d.column), test, s.rows(d.parent), s.tiles[end:end+parent.to-parent.from])
+	kept, moved := kernel.partition(data.column(d.column), test, s.rows(d.parent), s.tiles[end:end+parent.to-parent.from])
 	s.tiles = s.tiles[:end+moved]
 	for len(s.nodes) < int(d.left)+2 {
 		s.nodes = append(s.nodes, span{})
@@ -105,7 +105,7 @@ func (s *stripe) divide(data *Dataset, d division) {
 func (s *stripe) addLeaves(tree *Tree, margins []float32) {
 	for node, left := range tree.Left {
 		if left == 0 {
-			addToRows(margins, s.rows(int32(node)), tree.Value[node])
+			kernel.addToRows(margins, s.rows(int32(node)), tree.Value[node])
 		}
 	}
 }

@@ -160,18 +160,18 @@ func (w *shapWalk) visit(node int32, depth int) {
 	products, below := w.products[depth*n:][:n], w.products[(depth+1)*n:][:n]
 	leafSums, sumsBelow := w.leafSums[depth*n:][:n], w.leafSums[(depth+1)*n:][:n]
 	clear(leafSums)
-	side := goLeft(w.columns[feature][w.from:w.to], t.Value[node], t.MissingLeft[node])
+	side := kernel.goLeft(w.columns[feature][w.from:w.to], t.Value[node], t.MissingLeft[node])
 	for child := t.Left[node]; child <= t.Left[node]+1; child, side = child+1, ^side {
 		followed := w.follows[w.earlier[child]]
 		w.follows[child] = followed & side
 		terms := w.terms[int(child)*n:][:n]
 		if t.Left[child] == 0 {
-			descend(terms, followed, followed&side, float64(t.Value[child]), products, sumsBelow)
+			kernel.descend(terms, followed, followed&side, float64(t.Value[child]), products, sumsBelow)
 		} else {
-			descend(terms, followed, followed&side, 1, products, below)
+			kernel.descend(terms, followed, followed&side, 1, products, below)
 			w.visit(child, depth+1)
 		}
-		ascend(terms, followed, followed&side, sumsBelow, leafSums, &w.credit[feature])
+		kernel.ascend(terms, followed, followed&side, sumsBelow, leafSums, &w.credit[feature])
 	}
 }
 

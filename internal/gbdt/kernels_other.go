@@ -1,0 +1,5 @@
+//go:build !amd64 || purego
+
+package gbdt
+
+func fastest() kernels { return portable }
