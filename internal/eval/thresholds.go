@@ -1,0 +1,113 @@
+package eval
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strconv"
+)
+
+// PaperQuantiles are the percentiles in the paper's tables. A continuous score always sweeps them.
+var PaperQuantiles = []float64{30, 45, 60, 70, 75, 78, 80, 82, 84, 86, 88, 90, 92, 95, 98}
+
+// quantileGrid is the percentiles that a continuous score sweeps. It is finer among high scores,
+// where detection changes fastest.
+func quantileGrid() []float64 {
+	var grid []float64
+	for percent := 1.0; percent < 30; percent++ {
+		grid = append(grid, percent)
+	}
+	for percent := 30.0; percent < 95; percent += 0.5 {
+		grid = append(grid, percent)
+	}
+	for percent := 95.0; percent < 100; percent += 0.25 {
+		grid = append(grid, percent)
+	}
+	return append(grid, 99.9)
+}
+
+// Thresholds lists what a system sweeps, in ascending order: its points if it has any, or else
+// quantiles of its reference scores, and besides those the named values. It may overwrite reference.
+func Thresholds(points, reference, named []float64) []Threshold {
+	var list []Threshold
+	if len(points) == 0 {
+		list = quantileThresholds(reference)
+	}
+	for _, value := range slices.Concat(points, named) {
+		name := decimal(value)
+		if !math.IsNaN(value) && !slices.ContainsFunc(list, func(t Threshold) bool { return t.Value == value }) {
+			list = append(list, Threshold{name, value})
+		}
+	}
+	slices.SortStableFunc(list, func(a, b Threshold) int { return cmp.Compare(a.Value, b.Value) })
+	return list
+}
+
+// quantileThresholds leaves out a quantile that equals the one before, unless the paper has it.
+func quantileThresholds(scores []float64) []Threshold {
+	scores = slices.DeleteFunc(scores, func(score float64) bool { return !Number(score).Known() })
+	if len(scores) == 0 {
+		return nil
+	}
+	grid := quantileGrid()
+	position := func(percent float64) float64 { return percent / 100 * float64(len(scores)-1) }
+	var ranks []int
+	for _, percent := range grid {
+		ranks = append(ranks, int(position(percent)), int(math.Ceil(position(percent))))
+	}
+	values := orderStatistics(scores, ranks)
+	var list []Threshold
+	for i, percent := range grid {
+		below, above := values[2*i], values[2*i+1]
+		value := min(above, below+(above-below)*(position(percent)-float64(ranks[2*i])))
+		if i == 0 || value != list[len(list)-1].Value || slices.Contains(PaperQuantiles, percent) {
+			list = append(list, Threshold{"q" + decimal(percent), value})
+		}
+	}
+	return list
+}
+
+// orderStatistics finds the values that sorting would put at the ranks. It counts the values
+// between those of a sample, and sorts only the few stretches in which a rank falls.
+func orderStatistics(values []float64, ranks []int) []float64 {
+	const sampled = 4096
+	var sample []float64
+	for i := 0; i < len(values); i += len(values)/sampled + 1 {
+		sample = append(sample, values[i])
+	}
+	steps := newLadder(sample)
+	ends := make([]int, steps.levels())
+	levels := make([]uint16, len(values))
+	for i, value := range values {
+		levels[i] = uint16(steps.level(value))
+		ends[levels[i]]++
+	}
+	for level := 1; level < len(ends); level++ {
+		ends[level] += ends[level-1]
+	}
+	wanted := make([]bool, len(ends))
+	for _, rank := range ranks {
+		level, _ := slices.BinarySearch(ends, rank+1)
+		wanted[level] = !onRung(level)
+	}
+	stretches := make([][]float64, len(ends))
+	for i, level := range levels {
+		if wanted[level] {
+			stretches[level] = append(stretches[level], values[i])
+		}
+	}
+	found := make([]float64, len(ranks))
+	for i, rank := range ranks {
+		level, _ := slices.BinarySearch(ends, rank+1)
+		if onRung(level) {
+			found[i] = steps.rungs[level/2-1]
+			continue
+		}
+		stretch := stretches[level]
+		slices.Sort(stretch)
+		found[i] = stretch[len(stretch)-(ends[level]-rank)]
+	}
+	return found
+}
+
+func decimal(value float64) string { return strconv.FormatFloat(value, 'f', -1, 64) }
