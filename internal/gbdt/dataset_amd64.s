@@ -41,6 +41,8 @@ rows:
 load:
 	KMOVW     AX, K1
 	VMOVUPS.Z (SI), K1, Z0
+	PREFETCHT0 256(SI) // the next stay's, most likely
+	PREFETCHT0 64(DI)
 	VMOVDQA32 Z8, Z1
 	MOVQ      CX, BX
 	LOOKUP(0, Z2)

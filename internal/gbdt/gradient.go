@@ -2,6 +2,13 @@ package gbdt
 
 import "math"
 
+// derivatives are one row's, rounded to whole steps.
+type derivatives struct{ hessian, gradient int16 }
+
+func (d derivatives) pack() packed {
+	return packed(d.gradient)<<gradientShift | packed(d.hessian)<<hessianShift | 1
+}
+
 // packed holds a gradient, a hessian and a count of rows in one word, so that one addition sums all
 // three, exactly and in any order. It can hold the sum of packedRows rows.
 type packed int64
@@ -45,7 +52,7 @@ const (
 // gradientsGo computes the log loss's derivatives. Weights are in steps of the gradient, and negative
 // where the label is true. Each row is rounded up with a chance equal to its fraction, so that sums
 // are unbiased however small the rows' gradients; dither seeds those draws.
-func gradientsGo(margins, weights []float32, dither uint32, out []packed) {
+func gradientsGo(margins, weights []float32, dither uint32, out []derivatives) {
 	weights, out = weights[:len(margins)], out[:len(margins)]
 	for i, margin := range margins {
 		weight := weights[i]
@@ -64,10 +71,10 @@ func gradientsGo(margins, weights []float32, dither uint32, out []packed) {
 		wrong := 1 / (1 + odds) // the probability given to the other label
 		steps := float32(size * wrong)
 		chance := float32(float32(int32(dither>>8)) * (1.0 / (1 << 24)))
-		gradient := packed(int32(steps + chance))
-		hessian := packed(int32(float32(steps*float32(float32(odds*wrong)*hessianSteps)) + chance))
-		negative := -packed(sign >> 31)
-		out[i] = (gradient^negative-negative)<<gradientShift | hessian<<hessianShift | 1
+		gradient := int16(steps + chance)
+		hessian := int16(float32(steps*float32(float32(odds*wrong)*hessianSteps)) + chance)
+		negative := -int16(sign >> 31)
+		out[i] = derivatives{hessian, gradient ^ negative - negative}
 		dither += ditherStep
 	}
 }

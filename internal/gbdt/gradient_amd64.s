@@ -3,14 +3,10 @@
 #include "go_asm.h"
 #include "textflag.h"
 
-// The bytes 0 … 15, and the two orders that interleave two vectors of 16.
-DATA laneOrders<>+0(SB)/8, $0x0706050403020100
-DATA laneOrders<>+8(SB)/8, $0x0f0e0d0c0b0a0908
-DATA laneOrders<>+16(SB)/8, $0x1303120211011000
-DATA laneOrders<>+24(SB)/8, $0x1707160615051404
-DATA laneOrders<>+32(SB)/8, $0x1b0b1a0a19091808
-DATA laneOrders<>+40(SB)/8, $0x1f0f1e0e1d0d1c0c
-GLOBL laneOrders<>(SB), RODATA|NOPTR, $48
+// The bytes 0 … 15.
+DATA laneIndex<>+0(SB)/8, $0x0706050403020100
+DATA laneIndex<>+8(SB)/8, $0x0f0e0d0c0b0a0908
+GLOBL laneIndex<>(SB), RODATA|NOPTR, $16
 
 #define FLOATS(value, to) \
 	MOVSS        $(value), X0 \
@@ -20,7 +16,7 @@ GLOBL laneOrders<>(SB), RODATA|NOPTR, $48
 	MOVL         $(value), AX \
 	VPBROADCASTD AX, to
 
-// func gradientsAVX512(margins, weights []float32, dither uint32, out []packed)
+// func gradientsAVX512(margins, weights []float32, dither uint32, out []derivatives)
 TEXT ·gradientsAVX512(SB), NOSPLIT, $0-80
 	MOVQ margins_base+0(FP), SI
 	MOVQ margins_len+8(FP), CX
@@ -38,11 +34,8 @@ TEXT ·gradientsAVX512(SB), NOSPLIT, $0-80
 	FLOATS(4.0, Z25)                 // hessianSteps
 	FLOATS(5.9604644775390625e-8, Z26) // 2⁻²⁴
 	INTEGERS(const_signBit, Z27)
-	INTEGERS(1, Z28)
 	INTEGERS(const_ditherStep, Z29)
-	VPMOVZXBD    laneOrders<>+16(SB), Z30
-	VPMOVZXBD    laneOrders<>+32(SB), Z31
-	VPMOVZXBD    laneOrders<>+0(SB), Z14
+	VPMOVZXBD    laneIndex<>(SB), Z14
 	VPMULLD      Z29, Z14, Z14
 	MOVL         dither+48(FP), AX
 	VPBROADCASTD AX, Z0
@@ -89,17 +82,12 @@ rows:
 	VCVTTPS2DQ Z1, Z1          // gradient
 	VPXORD     Z7, Z7, Z7
 	VPSUBD     Z1, Z7, K1, Z1
-	VPSLLD     $(const_gradientShift-32), Z1, Z1 // the high halves
-	VPSLLD     $const_hessianShift, Z4, Z4
-	VPORD      Z28, Z4, Z4     // the low halves
-	VMOVDQA32  Z4, Z5
-	VPERMT2D   Z1, Z30, Z4
-	VPERMT2D   Z1, Z31, Z5
+	VPSLLD     $16, Z1, Z1
+	VPORD      Z1, Z4, Z4
 	VMOVDQU32  Z4, (DI)
-	VMOVDQU32  Z5, 64(DI)
 	ADDQ       $64, SI
 	ADDQ       $64, DX
-	ADDQ       $128, DI
+	ADDQ       $64, DI
 	SUBQ       $16, CX
 	JG         rows
 

@@ -25,7 +25,7 @@ type grower struct {
 	team         *team
 	stripes      []stripe
 	accumulators []accumulator // by worker
-	gradients    []packed
+	gradients    []derivatives
 	bag          []uint64 // the rows that this tree learns from
 	layout       layout
 	candidates   [][2]split // by position in the layout, for two siblings
@@ -51,7 +51,7 @@ func newGrower(data *Dataset, rows *trainingRows, p Params) *grower {
 	g := &grower{
 		params: p, data: data, rows: rows, splitter: newSplitter(p, rows.hessianStep),
 		team: newTeam(workers), stripes: make([]stripe, stripes), accumulators: make([]accumulator, workers),
-		gradients: make([]packed, data.stride), bag: slices.Clone(rows.training),
+		gradients: large[derivatives](data.stride), bag: slices.Clone(rows.training),
 	}
 	for s := range g.stripes {
 		g.stripes[s].from, g.stripes[s].to = tiles*s/stripes, tiles*(s+1)/stripes

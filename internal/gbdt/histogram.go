@@ -39,7 +39,7 @@ type accumulator struct {
 }
 
 // add sums the gradients of those rows that bag marks, by column and bin.
-func (a *accumulator) add(data *Dataset, l *layout, gradients []packed, rows []tile, bag []uint64) {
+func (a *accumulator) add(data *Dataset, l *layout, gradients []derivatives, rows []tile, bag []uint64) {
 	for len(rows) > 0 {
 		tiles, count := 0, 0
 		for ; len(rows) > 0 && tiles < batchTiles; rows = rows[1:] {
@@ -57,7 +57,7 @@ func (a *accumulator) add(data *Dataset, l *layout, gradients []packed, rows []t
 		}
 		if a.recentRows+count > packedRows {
 			for i := range l.columns {
-				drain(&a.recent[i], l.bins(a.older, i))
+				kernel.drain(&a.recent[i], l.bins(a.older, i))
 			}
 			a.recentRows, a.spilled = 0, true
 		}
@@ -69,7 +69,7 @@ func (a *accumulator) add(data *Dataset, l *layout, gradients []packed, rows []t
 // collect moves what was summed for the layout's i-th column into bins.
 func (a *accumulator) collect(l *layout, i int, bins []sums) {
 	if a.recentRows > 0 {
-		drain(&a.recent[i], bins)
+		kernel.drain(&a.recent[i], bins)
 	}
 	if a.spilled {
 		older := l.bins(a.older, i)
@@ -83,7 +83,8 @@ func (a *accumulator) collect(l *layout, i int, bins []sums) {
 // restart follows the collection of every column.
 func (a *accumulator) restart() { a.recentRows, a.spilled = 0, false }
 
-func drain(from *binSums, to []sums) {
+// drainGo adds from to to, and clears it.
+func drainGo(from *binSums, to []sums) {
 	recent := from[:len(to)]
 	for b, p := range recent {
 		to[b] = to[b].plus(p.unpack())
@@ -101,12 +102,12 @@ type batchScratch struct {
 }
 
 // addBatchGo adds the gradients of at most batchRows rows to the bins of each of the columns.
-func addBatchGo(data *Dataset, columns []int, gradients []packed, tiles []tile, out []binSums, scratch *batchScratch) {
+func addBatchGo(data *Dataset, columns []int, gradients []derivatives, tiles []tile, out []binSums, scratch *batchScratch) {
 	n := 0
 	for _, t := range tiles {
 		for mask := t.mask; mask != 0; mask &= mask - 1 {
 			row := t.first + bits.TrailingZeros64(mask)
-			scratch.rows[n], scratch.gradients[n] = uint32(row), gradients[row]
+			scratch.rows[n], scratch.gradients[n] = uint32(row), gradients[row].pack()
 			n++
 		}
 	}

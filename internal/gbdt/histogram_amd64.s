@@ -14,33 +14,32 @@ DATA wordIndex<>+48(SB)/8, $0x001b001a00190018
 DATA wordIndex<>+56(SB)/8, $0x001f001e001d001c
 GLOBL wordIndex<>(SB), RODATA|NOPTR, $64
 
-// Appends, at row DX, those of the tile's i-th eight gradients that its mask selects.
+// Appends, at row DX, those of the tile's i-th 16 derivatives that its mask selects.
 #define GATHER(i) \
-	MOVBLZX       (tile_mask+i)(SI), BX \
-	KMOVB         BX, K1                \
-	VMOVDQU64     (64*i)(R8)(AX*8), Z0  \
-	PREFETCHT0    (64*i)(R8)(R11*8)     \
-	VPCOMPRESSQ   Z0, K1, Z0            \
-	VMOVDQU64     Z0, (DI)(DX*8)        \
-	POPCNTL       BX, BX                \
-	ADDQ          BX, DX
+	MOVWLZX     (tile_mask+2*i)(SI), BX          \
+	KMOVW       BX, K1                           \
+	VMOVDQU32   (64*i)(R8)(AX*4), Z0             \
+	PREFETCHT0  (64*i)(R8)(R11*4)                \
+	VPCOMPRESSD Z0, K1, Z0                       \
+	VMOVDQU32   Z0, batchScratch_rows(DI)(DX*4)  \
+	POPCNTL     BX, BX                           \
+	ADDQ        BX, DX
 
-// func runningTotals(gradients []packed, tiles []tile, upcoming []uint8, scratch *batchScratch) int
+// func runningTotals(gradients []derivatives, tiles []tile, upcoming []uint8, scratch *batchScratch) int
 TEXT ·runningTotals(SB), NOSPLIT, $0-88
 	MOVQ gradients_base+0(FP), R8
 	MOVQ tiles_base+24(FP), SI
 	MOVQ tiles_len+32(FP), CX
 	MOVQ upcoming_base+48(FP), R9
 	MOVQ scratch+72(FP), DI
-	ADDQ $batchScratch_gradients, DI
 	XORL DX, DX
 
 tiles:
-	MOVQ       tile_first(SI), AX
-	MOVQ       AX, R11
-	CMPQ       CX, $4
-	JLE        gather
-	MOVQ       (4*tile__size+tile_first)(SI), R11
+	MOVQ tile_first(SI), AX
+	MOVQ AX, R11
+	CMPQ CX, $12
+	JLE  gather
+	MOVQ (12*tile__size+tile_first)(SI), R11
 
 gather:
 	PREFETCHT0 (R9)(AX*1)
@@ -48,25 +47,39 @@ gather:
 	GATHER(1)
 	GATHER(2)
 	GATHER(3)
-	GATHER(4)
-	GATHER(5)
-	GATHER(6)
-	GATHER(7)
 	ADDQ       $tile__size, SI
 	DECQ       CX
 	JNZ        tiles
 
-	MOVQ DX, ret+80(FP)
-	XORL AX, AX
+	MOVQ         DX, ret+80(FP)
+	MOVQ         $((const_gradientShift-32)<<32|const_hessianShift), AX
+	VPBROADCASTQ AX, Z4
+	MOVL         $1, AX
+	VPBROADCASTQ AX, Z5
+	MOVL         $7, AX
+	VPBROADCASTQ AX, Z6
+	VPXORQ       Z7, Z7, Z7
+	VPXORQ       Z3, Z3, Z3 // the total so far
+	XORL         AX, AX
 
-total:
-	ADDQ (DI), AX
-	MOVQ AX, (DI)
-	ADDQ 8(DI), AX
-	MOVQ AX, 8(DI)
-	ADDQ $16, DI
-	SUBQ $2, DX
-	JG   total
+	// Pack eight rows, and add to each the one, two and four before it.
+totals:
+	VPMOVSXWD batchScratch_rows(DI)(AX*4), Z0
+	VPSLLVD   Z4, Z0, Z0
+	VPORQ     Z5, Z0, Z0
+	VALIGNQ   $7, Z7, Z0, Z1
+	VPADDQ    Z1, Z0, Z0
+	VALIGNQ   $6, Z7, Z0, Z1
+	VPADDQ    Z1, Z0, Z0
+	VALIGNQ   $4, Z7, Z0, Z1
+	VPADDQ    Z1, Z0, Z0
+	VPERMQ    Z0, Z6, Z1
+	VPADDQ    Z3, Z0, Z0
+	VPADDQ    Z1, Z3, Z3
+	VMOVDQU64 Z0, batchScratch_gradients(DI)(AX*8)
+	ADDQ      $8, AX
+	CMPQ      AX, DX
+	JL        totals
 	VZEROUPPER
 	RET
 
@@ -143,28 +156,105 @@ emit:
 	SUBQ    after, before                            \
 	SUBQ    before, (DI)(BX*8)
 
-// func addRuns(runs int, scratch *batchScratch, out *binSums)
-TEXT ·addRuns(SB), NOSPLIT, $0-24
+#define FOUR_RUNS \
+	RUN(0, R8, R9) \
+	RUN(1, R9, R8) \
+	RUN(2, R8, R9) \
+	RUN(3, R9, R8) \
+	ADDQ $4, DX
+
+// func addRuns(runs int, scratch *batchScratch, out *binSums, upcoming []uint8, tiles []tile)
+TEXT ·addRuns(SB), NOSPLIT, $0-72
 	MOVQ runs+0(FP), CX
 	MOVQ scratch+8(FP), SI
 	MOVQ out+16(FP), DI
+	MOVQ upcoming_base+24(FP), R10
+	MOVQ tiles_base+48(FP), R11
+	MOVQ tiles_len+56(FP), R12
 	XORL DX, DX
 	XORL R8, R8
 
-	// Three empty runs after the last let the loop take four at a time.
+	// Empty runs after the last let the loops take four at a time.
 	MOVWLZX (batchScratch_runEnds-2)(SI)(CX*2), AX
 	MOVQ    $0x0001000100010001, BX
 	IMULQ   BX, AX
 	MOVQ    AX, batchScratch_runEnds(SI)(CX*2)
 
+	// Fetch a tile for every four runs, while there are both.
+	SHLQ    $2, R12
+	CMPQ    CX, R12
+	CMOVQLT CX, R12
 	PCALIGN $64
 
-runs:
-	RUN(0, R8, R9)
-	RUN(1, R9, R8)
-	RUN(2, R8, R9)
-	RUN(3, R9, R8)
-	ADDQ $4, DX
+fetching:
+	MOVQ       tile_first(R11)(DX*4), AX
+	PREFETCHT0 (R10)(AX*1)
+	FOUR_RUNS
+	CMPQ       DX, R12
+	JL         fetching
+	CMPQ       DX, CX
+	JGE        done
+	PCALIGN    $64
+
+rest:
+	FOUR_RUNS
 	CMPQ DX, CX
-	JL   runs
+	JL   rest
+
+done:
+	RET
+
+// Which of eight bins each word of their sums comes from.
+DATA wordBins<>+0(SB)/8, $0x0202010101000000
+DATA wordBins<>+8(SB)/8, $0x0504040403030302
+DATA wordBins<>+16(SB)/8, $0x0707070606060505
+GLOBL wordBins<>(SB), RODATA|NOPTR, $24
+
+// Adds the i-th eight words of the sums of the bins in Z0, if DX marks them. The masks pick the
+// words that are hessians and rows.
+#define UNPACK(i, order, hessians, rows) \
+	VPERMQ      Z0, order, Z1                       \
+	VPSRAQ      $const_gradientShift, Z1, Z2        \
+	VPANDQ      Z8, Z1, rows, Z2                    \
+	VPSLLQ      $(64-const_gradientShift), Z1, Z1   \
+	VPSRLQ      $(64-const_gradientShift+const_hessianShift), Z1, hessians, Z2 \
+	KMOVB       DX, K1                              \
+	VPADDQ      (64*i)(DI), Z2, K1, Z2              \
+	VMOVDQU64   Z2, K1, (64*i)(DI)                  \
+	SHRL        $8, DX
+
+// func drainAVX512(from *binSums, to []sums)
+TEXT ·drainAVX512(SB), NOSPLIT, $0-32
+	MOVQ         from+0(FP), SI
+	MOVQ         to_base+8(FP), DI
+	MOVQ         to_len+16(FP), CX
+	LEAQ         (CX)(CX*2), CX // words
+	VPMOVZXBQ    wordBins<>+0(SB), Z4
+	VPMOVZXBQ    wordBins<>+8(SB), Z5
+	VPMOVZXBQ    wordBins<>+16(SB), Z6
+	VPXORQ       Z7, Z7, Z7
+	MOVL         $const_packedRows, AX
+	VPBROADCASTQ AX, Z8
+	MOVL         $0x49, AX // every third word, from the first, second and third on
+	KMOVB        AX, K2
+	KSHIFTLB     $1, K2, K3
+	KSHIFTLB     $2, K2, K4
+
+bins:
+	MOVL $-1, DX
+	CMPQ CX, $24
+	JGE  unpack
+	BZHIL CX, DX, DX
+
+unpack:
+	VMOVDQU64 (SI), Z0
+	VMOVDQU64 Z7, (SI)
+	UNPACK(0, Z4, K3, K4)
+	UNPACK(1, Z5, K4, K2)
+	UNPACK(2, Z6, K2, K3)
+	ADDQ      $64, SI
+	ADDQ      $192, DI
+	SUBQ      $24, CX
+	JG        bins
+	VZEROUPPER
 	RET

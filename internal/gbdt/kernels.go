@@ -3,10 +3,11 @@ package gbdt
 // kernels are the inner loops. Every set gives the same bits.
 type kernels struct {
 	binValues func(s *searchTree, values []float32, bins []uint8)
-	gradients func(margins, weights []float32, dither uint32, out []packed)
+	gradients func(margins, weights []float32, dither uint32, out []derivatives)
 	partition func(column []uint8, test binTest, rows, taken []tile) (kept, moved int)
 	addToRows func(margins []float32, rows []tile, value float32)
-	addBatch  func(data *Dataset, columns []int, gradients []packed, tiles []tile, out []binSums, scratch *batchScratch)
+	addBatch  func(data *Dataset, columns []int, gradients []derivatives, tiles []tile, out []binSums, scratch *batchScratch)
+	drain     func(from *binSums, to []sums)
 	addTree   func(p *plan, columns [][]float32, first int, margins []float32)
 	goLeft    func(values []float32, threshold float32, missingLeft bool) uint64
 	descend   func(terms []edgeTerms, followed, follows uint64, scale float64, from, to []lanes)
@@ -14,7 +15,7 @@ type kernels struct {
 }
 
 var (
-	portable = kernels{binValuesGo, gradientsGo, partitionGo, addToRowsGo, addBatchGo, addTreeGo, goLeftGo, descendGo, ascendGo}
+	portable = kernels{binValuesGo, gradientsGo, partitionGo, addToRowsGo, addBatchGo, drainGo, addTreeGo, goLeftGo, descendGo, ascendGo}
 	// kernel is the fastest set that this processor runs.
 	kernel = fastest()
 )

@@ -10,19 +10,19 @@ func fastest() kernels {
 		return portable
 	}
 	return kernels{
-		binValuesAVX512, gradientsAVX512, partitionAVX512, addToRowsAVX512, addBatchAVX512,
+		binValuesAVX512, gradientsAVX512, partitionAVX512, addToRowsAVX512, addBatchAVX512, drainAVX512,
 		addTreeAVX512, goLeftAVX512, descendAVX512, ascendAVX512,
 	}
 }
 
 // addBatchAVX512 makes one addition for each run of rows in the same bin, not one for each row:
 // a run's sum is the difference between two running totals of the gradients.
-func addBatchAVX512(data *Dataset, columns []int, gradients []packed, tiles []tile, out []binSums, scratch *batchScratch) {
+func addBatchAVX512(data *Dataset, columns []int, gradients []derivatives, tiles []tile, out []binSums, scratch *batchScratch) {
 	rows := runningTotals(gradients, tiles, data.column(columns[0]), scratch)
 	for i, c := range columns {
-		upcoming := columns[min(i+1, len(columns)-1)]
-		runs := findRuns(data.column(c), data.column(upcoming), tiles, rows, scratch)
-		addRuns(runs, scratch, &out[i])
+		ahead := func(n int) []uint8 { return data.column(columns[min(i+n, len(columns)-1)]) }
+		runs := findRuns(data.column(c), ahead(1), tiles, rows, scratch)
+		addRuns(runs, scratch, &out[i], ahead(2), tiles)
 	}
 }
 
@@ -41,7 +41,7 @@ func addTreeAVX512(p *plan, columns [][]float32, first int, margins []float32) {
 // It fetches those rows of upcoming into the cache.
 //
 //go:noescape
-func runningTotals(gradients []packed, tiles []tile, upcoming []uint8, scratch *batchScratch) int
+func runningTotals(gradients []derivatives, tiles []tile, upcoming []uint8, scratch *batchScratch) int
 
 // findRuns fills scratch.runBins and runEnds from the column's bins at the tiles' rows, and counts
 // the runs. It fetches those rows of upcoming into the cache.
@@ -49,8 +49,13 @@ func runningTotals(gradients []packed, tiles []tile, upcoming []uint8, scratch *
 //go:noescape
 func findRuns(column, upcoming []uint8, tiles []tile, rows int, scratch *batchScratch) int
 
+// addRuns adds each run to its bin, and meanwhile fetches the tiles of upcoming into the cache.
+//
 //go:noescape
-func addRuns(runs int, scratch *batchScratch, out *binSums)
+func addRuns(runs int, scratch *batchScratch, out *binSums, upcoming []uint8, tiles []tile)
+
+//go:noescape
+func drainAVX512(from *binSums, to []sums)
 
 //go:noescape
 func sweepTree(steps []step, leaves []float32, columns [][]float32, first int, margins *[blockRows]float32)
@@ -61,7 +66,7 @@ func binValuesAVX512(s *searchTree, values []float32, bins []uint8)
 // gradientsAVX512 takes whole tiles.
 //
 //go:noescape
-func gradientsAVX512(margins, weights []float32, dither uint32, out []packed)
+func gradientsAVX512(margins, weights []float32, dither uint32, out []derivatives)
 
 //go:noescape
 func partitionAVX512(column []uint8, test binTest, rows, taken []tile) (kept, moved int)

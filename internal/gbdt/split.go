@@ -51,22 +51,10 @@ func (s *splitter) fall(total sums, step float64) float64 {
 	return float64(-step * (float64(2*total.gradient) + float64((float64(total.hessian)+s.l2)*step)))
 }
 
-// search finds the best split of one column of one node.
-type search struct {
-	*splitter
-	total     sums
-	bounds    bounds
-	direction int8
-	free      bool // no constraint applies
-	best      split
-}
-
-// best returns the split of bins with the highest gain, the lowest on a tie.
-// With random thresholds it tries only the one that draw picks.
+// best returns the split of bins with the highest gain. A tie goes to missing values on the left,
+// then to the lowest threshold. With random thresholds it tries only the one that draw picks.
 func (s *splitter) best(bins []sums, total sums, b bounds, direction int8, draw uint64) split {
-	before := s.fall(total, s.newton(total, b))
-	q := search{s, total, b, direction, direction == 0 && b == unbounded, split{gain: before + s.minGain, last: -1}}
-	missing := bins[0]
+	// The candidates are first … end−1: each has rows at or below it, and above.
 	first, end := 0, len(bins)-1
 	for end > 0 && bins[end].rows == 0 {
 		end--
@@ -78,48 +66,67 @@ func (s *splitter) best(bins []sums, total sums, b bounds, direction int8, draw 
 		first += int(draw % uint64(end-first))
 		end = first + 1
 	}
-	var below sums
-	for last := range end {
-		if last > 0 {
-			below = below.plus(bins[last])
+	before := s.fall(total, s.newton(total, b))
+	best := split{gain: before + s.minGain}
+	missing := bins[0]
+	for _, missingLeft := range [2]bool{true, false} {
+		left := sumOf(bins[:first])
+		if !missingLeft {
+			if missing.rows == 0 {
+				break
+			}
+			left = left.minus(missing)
 		}
-		if last < first || bins[last].rows == 0 && !s.random {
-			continue
+		if direction == 0 && b == unbounded {
+			s.scan(bins[:end], first, left, total, missingLeft, &best)
+		} else {
+			s.scanBounded(bins[:end], first, left, total, missingLeft, b, direction, &best)
 		}
-		if missing.rows == 0 {
-			// Should a value be missing later on, it follows most of the rows.
-			q.try(below, last, 2*below.rows >= total.rows)
-			continue
-		}
-		q.try(below.plus(missing), last, true)
-		q.try(below, last, false)
 	}
-	if q.best.last < 0 {
+	if best.left.rows == 0 {
 		return split{}
 	}
-	q.best.gain -= before
-	return q.best
+	if missing.rows == 0 {
+		// Should a value be missing later on, it follows most of the rows.
+		best.missingLeft = 2*best.left.rows >= total.rows
+	}
+	best.gain -= before
+	return best
 }
 
-func (q *search) try(left sums, last int, missingLeft bool) {
-	right := q.total.minus(left)
-	if min(left.rows, right.rows) < q.minRows || min(left.hessian, right.hessian) < q.minHessian {
-		return
-	}
-	var after float64
-	if q.free {
-		gl, hl := float64(left.gradient), float64(left.hessian)+q.l2
-		gr, hr := float64(right.gradient), float64(right.hessian)+q.l2
-		after = (float64(gl*gl*hr) + float64(gr*gr*hl)) / (hl * hr)
-	} else {
-		low, high := q.newton(left, q.bounds), q.newton(right, q.bounds)
-		if last > 0 && (high-low)*float64(q.direction) < 0 {
-			return
+func (s *splitter) fills(side sums) bool {
+	return side.rows >= s.minRows && side.hessian >= s.minHessian
+}
+
+// scan moves the bins from first on to the left, one by one, and updates best.
+func (s *splitter) scan(bins []sums, first int, left, total sums, missingLeft bool, best *split) {
+	bestLast, bestGain, bestLeft := -1, best.gain, left
+	for last := first; last < len(bins); last++ {
+		left = left.plus(bins[last])
+		right := total.minus(left)
+		gl, hl := float64(left.gradient), float64(left.hessian)+s.l2
+		gr, hr := float64(right.gradient), float64(right.hessian)+s.l2
+		if gain := (float64(gl*gl*hr) + float64(gr*gr*hl)) / (hl * hr); gain > bestGain && s.fills(left) && s.fills(right) {
+			bestLast, bestGain, bestLeft = last, gain, left
 		}
-		after = q.fall(left, low) + q.fall(right, high)
 	}
-	if after > q.best.gain {
-		q.best = split{gain: after, last: last, missingLeft: missingLeft, left: left}
+	if bestLast >= 0 {
+		*best = split{gain: bestGain, last: bestLast, missingLeft: missingLeft, left: bestLeft}
+	}
+}
+
+// scanBounded is scan under monotone constraints.
+func (s *splitter) scanBounded(bins []sums, first int, left, total sums, missingLeft bool, b bounds, direction int8, best *split) {
+	for last := first; last < len(bins); last++ {
+		left = left.plus(bins[last])
+		right := total.minus(left)
+		if !s.fills(left) || !s.fills(right) {
+			continue
+		}
+		low, high := s.newton(left, b), s.newton(right, b)
+		if gain := s.fall(left, low) + s.fall(right, high); gain > best.gain && (last == 0 || (high-low)*float64(direction) >= 0) {
+			*best = split{gain: gain, last: last, missingLeft: missingLeft, left: left}
+		}
 	}
 }
 
