@@ -2,7 +2,10 @@ package feature
 
 import (
 	"math"
+	"slices"
+	"sync"
 
+	"github.com/forewarn/forewarn/internal/icu"
 	"github.com/forewarn/forewarn/internal/rule"
 )
 
@@ -15,17 +18,46 @@ type formula struct {
 }
 
 var formulas = map[string]formula{
-	"shock_index":     {label: "shock index", inputs: []string{"HR_last", "SBP_last"}, fold: divide},
-	"pulse_pressure":  {label: "pulse pressure", inputs: []string{"SBP_last", "DBP_last"}, fold: subtract},
-	"bun_creatinine":  {label: "urea nitrogen over creatinine", inputs: []string{"BUN_last", "Creatinine_last"}, fold: divide},
-	"o2sat_fio2":      {label: "oxygen saturation over inspired oxygen", inputs: []string{"O2Sat_last", "FiO2_last"}, fold: divide},
-	"vitals_measured": {label: "share of six vitals measured in the last 5 h", inputs: Apply(TrendVitals, "rate5"), fold: add, average: true},
+	"shock_index":    {label: "shock index", inputs: []string{"HR_last", "SBP_last"}, fold: divide},
+	"pulse_pressure": {label: "pulse pressure", inputs: []string{"SBP_last", "DBP_last"}, fold: subtract},
+	"bun_creatinine": {label: "urea nitrogen over creatinine", inputs: []string{"BUN_last", "Creatinine_last"}, fold: divide},
+	"o2sat_fio2":     {label: "oxygen saturation over inspired oxygen", inputs: []string{"O2Sat_last", "FiO2_last"}, fold: divide},
+	"vitals_charted": {label: "share of six vitals measured in the last 5 h", inputs: Apply(TrendVitals, "rate5"), fold: add, average: true},
 }
 
-var scoreLabels = map[string]string{"news2": "NEWS2", "sirs": "SIRS criteria met", "qsofa": "qSOFA", "mews": "MEWS"}
+// score is a rule's total as a feature.
+type score struct {
+	label string
+	rule  *rule.Rule
+}
 
-// scoreNamed returns the built-in rule of that name, if any, and its label.
-func scoreNamed(name string) (*rule.Rule, string) { return rule.Builtin(name), scoreLabels[name] }
+var scores = sync.OnceValue(func() map[string]score {
+	// Few sites chart oxygen and consciousness, so a model that leaves them out travels better.
+	vitalItems := slices.DeleteFunc(slices.Clone(rule.Builtin("news2").Items), func(item rule.Item) bool {
+		return !slices.Contains(TrendVitals, item.Variable)
+	})
+	return map[string]score{
+		"news2":        {"NEWS2", rule.Builtin("news2")},
+		"news2_vitals": {"NEWS2 of the vitals", &rule.Rule{Items: vitalItems}},
+		"sirs":         {"SIRS criteria met", rule.Builtin("sirs")},
+		"qsofa":        {"qSOFA", rule.Builtin("qsofa")},
+		"mews":         {"MEWS", rule.Builtin("mews")},
+	}
+})
+
+// panel is variables that stand for the same act of care. Hospitals differ in which of them they
+// chart, so how often any was measured travels better than how often each was.
+type panel struct {
+	label     string
+	variables []string
+}
+
+var panels = map[string]panel{
+	"any_ventilator": {"ventilator reading", []string{"FiO2", "EtCO2"}},
+	"any_gas":        {"blood gas", []string{"pH", "PaCO2", "BaseExcess", "SaO2"}},
+	// Glucose and inspired oxygen are mostly read at the bedside.
+	"any_lab": {"any lab", without(challengeInputs(icu.Lab), "FiO2", "Glucose")},
+}
 
 func add(out, in []float32) {
 	for t, value := range in[:len(out)] {

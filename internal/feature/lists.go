@@ -22,14 +22,13 @@ func Apply(subjects []string, suffixes ...string) []string {
 
 // Trend lists the paper's 14 features.
 func Trend() []string {
-	return append(Apply(TrendVitals, "last", "slope4"), "Age_last", "vitals_measured")
+	return append(Apply(TrendVitals, "last", "slope4"), "Age_last", "vitals_charted")
 }
 
 // Rolling lists the blog's 48 features.
 func Rolling() []string {
-	inputs := slices.DeleteFunc(challengeInputs(icu.Vital, icu.Lab, icu.Demographic, icu.Clock), func(name string) bool {
-		return slices.Contains([]string{"EtCO2", "TroponinI", "Bilirubin_direct", "Fibrinogen", "Bilirubin_total"}, name)
-	})
+	inputs := without(challengeInputs(icu.Vital, icu.Lab, icu.Demographic, icu.Clock),
+		"EtCO2", "TroponinI", "Bilirubin_direct", "Fibrinogen", "Bilirubin_total")
 	return slices.Concat(
 		Apply(inputs, "last"),
 		Apply([]string{"HR", "Temp", "Resp", "MAP", "O2Sat"}, "mean6", "change6"),
@@ -62,4 +61,8 @@ func challengeInputs(kinds ...icu.Kind) []string {
 		}
 	}
 	return names
+}
+
+func without(names []string, unwanted ...string) []string {
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return slices.Contains(unwanted, name) })
 }

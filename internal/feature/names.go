@@ -1,6 +1,7 @@
 package feature
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -83,8 +84,8 @@ func (b *builder) resolve(name string) *node {
 
 // computed makes the node of any feature but a bare variable.
 func (b *builder) computed(name string) *node {
-	if score, label := scoreNamed(name); score != nil {
-		return ofRule(score, label)
+	if score, ok := scores()[name]; ok {
+		return ofRule(score.rule, score.label)
 	}
 	if formula, ok := formulas[name]; ok {
 		return b.ofFormula(formula)
@@ -98,22 +99,41 @@ func (b *builder) computed(name string) *node {
 	if window > maxWindow {
 		return nil
 	}
-	if variable, ok := b.variables[subject]; ok {
-		if n := b.ofVariable(variable, operation, window); n != nil {
-			return n
+	variable, isVariable := b.variables[subject]
+	charted, isPanel := panels[subject]
+	if isVariable && isPanel {
+		b.ambiguous = subject
+	}
+	if isVariable {
+		charted = panel{variable.Label, []string{subject}}
+	}
+	switch {
+	case isVariable && parts[2]+parts[3] == "last":
+		return b.ofLatest(variable)
+	case isVariable && parts[2]+parts[3] == "step":
+		return ofMeasurements(variable, variable.Label+", change from the result before", step)
+	case (isVariable || isPanel) && parts[2]+parts[3] == "measured":
+		return ofPanel(charted)
+	case isVariable || isPanel:
+		if summary, ok := chartingSummaries[operation]; ok {
+			return b.ofSummary(summary, subject+"_measured", window, charted.label)
 		}
 		subject += "_last"
 	}
-	summary, ok := summaries[operation]
-	if !ok || window == 0 {
-		return nil
+	if summary, ok := summaries[operation]; ok {
+		return b.ofSummary(summary, subject, window, "")
 	}
-	input := b.resolve(subject)
-	if input == nil {
+	return nil
+}
+
+// ofSummary summarises the named feature. The label is by default that feature's.
+func (b *builder) ofSummary(summary summary, name string, window int, label string) *node {
+	input := b.resolve(name)
+	if input == nil || window == 0 {
 		return nil
 	}
 	return &node{
-		label: input.label + ", " + fmt.Sprintf(summary.words, window), variables: input.variables,
+		label: cmp.Or(label, input.label) + ", " + fmt.Sprintf(summary.words, window), variables: input.variables,
 		fill: func(b *block, out []float32) {
 			for i := range b.stays {
 				summary.kernel(icu.Of(&b.stays[i], out), icu.Of(&b.stays[i], b.columns[input.position]), window)
@@ -122,24 +142,21 @@ func (b *builder) computed(name string) *node {
 	}
 }
 
-// ofVariable makes the features that need to know when the variable was measured.
-func (b *builder) ofVariable(variable icu.Variable, operation string, window int) *node {
-	switch {
-	case operation == "last" && window == 0:
-		leading, ok := b.leading[variable.Name]
-		if !ok {
-			leading = unknown
-		}
-		return ofMeasurements(variable, variable.Label, func(out []float32, in []float64) { carry(out, in, leading) })
-	case operation == "step" && window == 0:
-		return ofMeasurements(variable, variable.Label+", change from the result before", step)
-	case operation == "age" && window > 0:
-		return ofMeasurements(variable, variable.Label+", hours since measured", func(out []float32, in []float64) { age(out, in, window) })
-	case operation == "rate" && window > 0:
-		label := fmt.Sprintf("%s, share of the last %d h measured", variable.Label, window)
-		return ofMeasurements(variable, label, func(out []float32, in []float64) { rate(out, in, window) })
+func (b *builder) ofLatest(variable icu.Variable) *node {
+	leading, ok := b.leading[variable.Name]
+	if !ok {
+		leading = unknown
 	}
-	return nil
+	return ofMeasurements(variable, variable.Label, func(out []float32, in []float64) { carry(out, in, leading) })
+}
+
+func ofPanel(p panel) *node {
+	return &node{label: p.label + ", measured in this hour", variables: p.variables, fill: func(b *block, out []float32) {
+		clear(out)
+		for _, name := range p.variables {
+			markMeasured(out, b.variable(name, len(out)))
+		}
+	}}
 }
 
 func ofMeasurements(variable icu.Variable, label string, kernel func(out []float32, in []float64)) *node {
