@@ -147,3 +147,12 @@ func (s *Study) ReferenceQueue() string {
 	}
 	return ""
 }
+
+// SystemNames lists the systems in the study's order.
+func (s *Science) SystemNames() []string {
+	names := make([]string, len(s.Systems))
+	for i, spec := range s.Systems {
+		names[i] = spec.Name
+	}
+	return names
+}
