@@ -79,3 +79,10 @@ func tripodTable(sections []page.Section) *page.Table {
 	}
 	return table
 }
+
+func tripodSection(earlier []page.Section) page.Section {
+	return page.Section{ID: "tripod", Name: "TRIPOD+AI", Title: "For a manuscript: TRIPOD+AI", Blocks: []page.Block{
+		page.Prose("Journals ask for these items in a study of prediction models. This report covers some; the rest only the authors know."),
+		page.Fold{Summary: "The checklist, item by item", Print: true, Blocks: []page.Block{tripodTable(earlier)}},
+	}}
+}

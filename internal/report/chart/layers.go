@@ -173,3 +173,8 @@ func (r rule) Plot(c draw.Canvas, p *plot.Plot) {
 		Line{[]Point{from, to}, r.Pen}.Plot(c, p)
 	}
 }
+
+// Stripe shades the panel's whole height between two values of x.
+func Stripe(from, to float64, ink Color) Layer {
+	return Bar{Point{from, math.Inf(-1)}, Point{to, math.Inf(1)}, ink}
+}

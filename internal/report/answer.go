@@ -1,0 +1,188 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/forewarn/forewarn/internal/eval"
+	"github.com/forewarn/forewarn/internal/report/page"
+)
+
+func (v *view) answer() []page.Block {
+	cards := mapped(v.externalFirst(), func(s *siteView) page.Block {
+		head := []page.Block{page.Heading(s.Name), page.Note("%s · %s", s.size(), s.judgedOn())}
+		return page.Group{Class: "card", Blocks: append(head, s.answer()...)}
+	})
+	terms := page.Prose("Each system is set to catch <b>%s of cases in time</b>, meaning an alert in the %d h before onset. "+
+		"A false alert is one for a patient who never gets %s.", target(&v.Study), v.Study.Window, v.Study.Outcome)
+	if v.Study.Resamples > 0 {
+		terms.Text += " Ranges are 95% intervals."
+	}
+	return []page.Block{terms, page.Columns(cards...)}
+}
+
+func (s *siteView) answer() []page.Block {
+	if !s.canRank() {
+		blocks := []page.Block{page.Lead("<b>The systems cannot be ranked here.</b>"), s.obstacleNotice()}
+		if s.hasFigures() {
+			blocks = append(blocks, page.Prose(`<a href="#compare">The comparison</a> and <a href="#explorer">the explorer</a> give what can be computed. %s`, s.screeningNote()))
+		}
+		return blocks
+	}
+	blocks := []page.Block{page.Lead("The study has only baselines.")}
+	if s.leader != nil {
+		blocks = []page.Block{s.verdict(), s.cost(), s.yardstickTable()}
+	}
+	for _, caveat := range s.caveats() {
+		blocks = append(blocks, page.Notice{Tone: page.Caution, Text: page.Textf("%s", caveat)})
+	}
+	caption := page.Textf("Up and to the left is better. The chance line is screening patients picked by lot. %s", s.screeningNote())
+	if s.Figures.Resamples > 0 && s.leader != nil {
+		caption += page.Textf(" Bands are 95%% intervals for %s.", listed(mapped(s.featured(), (*entry).spoken)))
+	}
+	return append(blocks, &page.Figure{
+		Name: "headline_" + s.stem, Title: "Cases caught against false alerts, at every threshold", Rank: page.Essential,
+		Chart: s.timelyChart(s.ranked, s.featured()), Caption: caption,
+	})
+}
+
+// screening names what the baseline always-on amounts to.
+func (s *siteView) screening() string {
+	if s.study.Snooze == 24/shiftsPerDay {
+		return "Screening everyone each shift"
+	}
+	return fmt.Sprintf("Screening everyone every %d h", s.study.Snooze)
+}
+
+func (s *siteView) screeningNote() string {
+	return fmt.Sprintf("%s would take %s alerts a shift on %s.", s.screening(),
+		asCount.text(s.perShift(s.Figures.AlwaysOn.AlertsPerDay).Value), counted(s.study.Beds, "bed"))
+}
+
+// verdict is the answer in one sentence.
+func (s *siteView) verdict() page.Paragraph {
+	name := page.Textf("<b>%s</b>", s.leader.spoken())
+	if s.leader.inSample {
+		name += ", judged in-sample,"
+	}
+	if best := s.ranked[0]; best.Baseline {
+		return page.Lead("<b>No system does better than %s.</b> Of the systems, %s costs the fewest false alerts.", best.spoken(), name)
+	}
+	claim := page.Textf("%s costs the fewest false alerts", name)
+	for _, other := range s.yardsticks() {
+		c := s.leader.Against(other.Name)
+		if c == nil || !c.Burden.Ratio.Value.Known() {
+			continue
+		}
+		if claim += page.Textf(": <b>%s</b> than %s", change(c.Burden.Ratio.Value), other.spoken()); c.Burden.Standing == eval.Unclear {
+			claim += ", though the interval includes no difference"
+		}
+		break
+	}
+	return page.Lead("%s.", claim)
+}
+
+// change puts a ratio of alerts into words.
+func change(ratio eval.Number) string {
+	if ratio > 1 {
+		return asPercent.text(ratio-1) + " more"
+	}
+	return asPercent.text(1-ratio) + " fewer"
+}
+
+// cost is what the leader means for a unit's staff.
+func (s *siteView) cost() page.Paragraph {
+	load := s.perShift(s.leader.Burden.AlertsPerDay)
+	text := page.Textf("On %s that is about <b>%s alerts a shift</b>, true and false, or %s interruptions a day.",
+		counted(s.study.Beds, "bed"), asCount.text(load.Value), asCount.text(shiftsPerDay*load.Value))
+	if frozen := s.leader.Frozen; frozen != nil && !s.setHere(s.leader) {
+		text += page.Textf(" With the threshold %s, and no hindsight, it catches %s of cases at %s alerts a shift.", s.frozenOrigin(s.leader),
+			asPercent.phrase(frozen.Point.TimelyDetection), asCount.text(s.perShift(frozen.Point.AlertsPerDay).Value))
+	}
+	return page.Paragraph{Text: text}
+}
+
+// yardsticks is those that the site has, other than its leader.
+func (s *siteView) yardsticks() []*entry {
+	return filtered(mapped(yardsticks, s.system), func(e *entry) bool { return e != nil && e != s.leader })
+}
+
+func (s *siteView) yardstickTable() *page.Table {
+	entries := append([]*entry{s.leader}, s.yardsticks()...)
+	longest := slices.Max(mapped(entries, func(e *entry) eval.Number { return e.Burden.Burden.Value }))
+	table := s.systemTable("answer", "", entries,
+		[]string{"False alerts|per patient-day", "All alerts|a shift, " + counted(s.study.Beds, "bed"), "False alerts saved|by " + s.leader.Name},
+		func(e *entry) []page.Cell {
+			burden := asRate.ranged(e.Burden.Burden)
+			if longest > 0 && e.Burden.Burden.Value > 0 {
+				burden.Pen, burden.Bar = &e.pen, float64(e.Burden.Burden.Value/longest)
+			}
+			return []page.Cell{burden, asTenths.ranged(s.perShift(e.Burden.AlertsPerDay)), saving(s.leader.Against(e.Name))}
+		})
+	for i, e := range entries {
+		switch name := &table.Rows[i].Cells[0]; e.Name {
+		case eval.Timetable:
+			name.Detail = "alerts by hour of stay alone"
+		case eval.AlwaysOn:
+			name.Detail = s.screening() + ", scaled to the target"
+		}
+	}
+	return table
+}
+
+// saving is the share of another system's false alerts that a system does without.
+func saving(c *eval.Comparison) page.Cell {
+	if c == nil {
+		return page.Cell{Number: true}
+	}
+	cell := asPercent.ranged(complement(c.Burden.Ratio))
+	if c.Burden.Standing == eval.Unclear {
+		cell.Detail = "may be no difference"
+	}
+	return cell
+}
+
+// caveats is what a reader must know before taking the site's leader for the best system.
+func (s *siteView) caveats() []string {
+	var caveats []string
+	add := func(format string, args ...any) { caveats = append(caveats, fmt.Sprintf(format, args...)) }
+	for _, audit := range s.Figures.Audits {
+		if audit.Name == eval.AuditEvents && audit.Verdict != eval.Pass {
+			add("%s", audit.Finding)
+		}
+	}
+	leader := s.leader
+	if leader == nil {
+		return caveats
+	}
+	bestOf := func(kind string, test func(*entry) bool) string {
+		if next := first(s.candidates(), test); next != nil {
+			return fmt.Sprintf(" The best system that %s is %s, at %s.", kind, next.spoken(), asRate.text(next.Burden.Burden.Value))
+		}
+		return ""
+	}
+	if leader.inSample {
+		add("%s is judged in-sample, on stays that it was trained on, and will do worse on new patients.%s",
+			leader.Name, bestOf("is not", func(e *entry) bool { return !e.inSample }))
+	} else if leader.OverlapUnknown {
+		add("%s is a saved model whose training stays are not known here. If any of these stays were among them, its figures are too good.", leader.Name)
+	}
+	if leader.card.ReadsClock {
+		add("%s reads the time since admission, so part of its lead may owe nothing to the patient's state.%s",
+			leader.Name, bestOf("does not", func(e *entry) bool { return !e.card.ReadsClock }))
+	}
+	if leader.Burden.LeansOnAlwaysOn {
+		add("No threshold of %s reaches the target short of alerting on everyone, so its figure leans on that point.", leader.spoken())
+	}
+	tied := filtered(s.ranked, func(e *entry) bool {
+		c := e.Against(leader.Name)
+		return c != nil && c.Burden.Standing == eval.Unclear
+	})
+	if len(tied) > 0 {
+		add("The data cannot tell %s from %s: the interval includes no difference.", leader.spoken(), listed(mapped(tied, (*entry).spoken)))
+	}
+	if s.Figures.Resamples == 0 {
+		add("The study asks for no intervals, so any difference here may be chance.")
+	}
+	return caveats
+}

@@ -1,0 +1,248 @@
+package report
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/forewarn/forewarn/internal/eval"
+	"github.com/forewarn/forewarn/internal/icu"
+	"github.com/forewarn/forewarn/internal/report/chart"
+	"github.com/forewarn/forewarn/internal/report/page"
+	"github.com/forewarn/forewarn/internal/system"
+)
+
+// StayPage is one stay and what a system made of it.
+type StayPage struct {
+	Cohort      *icu.Cohort // of one stay
+	Variables   []icu.Variable
+	Card        system.Card
+	Scores      []float64
+	Threshold   *eval.Frozen        // nil if the system has none
+	Alerts      []int               // rows
+	Explanation *system.Explanation // of every row; nil if the system gives none
+	Outcome     string
+}
+
+const (
+	shownDrivers = 12
+	shownPanels  = 8
+)
+
+// RenderStay makes the page of one stay. Unlike the report, it holds patient data.
+func RenderStay(s StayPage) ([]byte, error) {
+	if len(s.Cohort.Stays) != 1 || len(s.Scores) == 0 || len(s.Scores) != s.Cohort.Rows() {
+		return nil, errors.New("a stay's page needs one stay and a score for each of its rows")
+	}
+	s.Outcome = cmp.Or(s.Outcome, "sepsis")
+	timeline := &page.Figure{
+		Name: "stay", Title: "Score and readings, hour by hour", Chart: s.timeline(), Rank: page.Essential, Cursor: true,
+		Caption: "Dots are readings. Click the figure to pick an hour.",
+	}
+	document := page.Page{
+		Title:    "Stay " + s.Cohort.Stays[0].ID,
+		Subtitle: page.Textf("Scored by <b>%s</b>. %s", s.Card.Name, s.Card.Description),
+		Notices:  []page.Block{page.Notice{Tone: page.Caution, Text: "<b>This page holds one patient's data.</b> Keep it as you would their chart."}},
+		Sections: []page.Section{{ID: "stay", Name: "The stay", Title: "What happened", Blocks: []page.Block{
+			page.Lead("%s", s.story()),
+			page.Widget{Name: "hour", Data: s.picker(), Blocks: []page.Block{timeline}},
+		}}},
+		Footer: disclaimer,
+	}
+	html, _, err := document.Render(context.Background())
+	return html, err
+}
+
+func (s *StayPage) story() string {
+	stay := &s.Cohort.Stays[0]
+	text := fmt.Sprintf("The record covers %s, with no onset of %s. ", counted(stay.Rows, "hour"), s.Outcome)
+	if stay.Septic {
+		text = fmt.Sprintf("The record covers %s, with the onset of %s at hour %d. ", counted(stay.Rows, "hour"), s.Outcome, stay.Onset)
+	}
+	if s.Threshold == nil {
+		return text + "The system has no threshold, so no alerts are shown."
+	}
+	text += "At a threshold of " + scoreText(s.Threshold.Threshold.Value) + " the system raised "
+	if len(s.Alerts) == 0 {
+		return text + "no alert."
+	}
+	text += fmt.Sprintf("%s, starting at hour %d", counted(len(s.Alerts), "alert"), s.Alerts[0])
+	if before, _ := slices.BinarySearch(s.Alerts, stay.Onset); stay.Septic && before == 0 {
+		text += "; none came before onset"
+	} else if stay.Septic {
+		text += fmt.Sprintf("; the last before onset came %d h ahead", stay.Onset-s.Alerts[before-1])
+	}
+	return text + "."
+}
+
+func (s *StayPage) timeline() chart.Chart {
+	stay, pen := &s.Cohort.Stays[0], pensFor([]string{s.Card.Name})[s.Card.Name]
+	pen.Dash = nil
+	scores := hourly(s.Scores)
+	score := chart.Panel{Title: "Score", Y: chart.Axis{Zero: true}}
+	score.Add(chart.Line{Points: scores, Pen: pen.Wide(2)})
+	var legend []chart.Key
+	if s.Threshold != nil {
+		limit := chart.Pen{Color: chart.Muted, Dash: shortDash, Width: 1}
+		alerts := chart.Marks{Color: chart.Ink, Shape: chart.Triangle}
+		for _, t := range s.Alerts {
+			alerts.Points = append(alerts.Points, scores[t])
+		}
+		score.Add(chart.Horizontal(s.Threshold.Threshold.Value, limit), alerts)
+		legend = []chart.Key{{Label: "threshold", Pen: limit}, {Label: "alert", Pen: chart.Pen{Color: chart.Ink}, Shape: chart.Triangle}}
+	}
+
+	panels := []chart.Panel{score}
+	for _, variable := range s.shownVariables() {
+		readings := slices.DeleteFunc(hourly(s.Cohort.Columns[variable.Name]), func(p chart.Point) bool { return math.IsNaN(p.Y) })
+		panels = append(panels, chart.Panel{Title: withUnit(variable), Layers: []chart.Layer{
+			chart.Line{Points: readings, Pen: chart.Pen{Color: chart.Light, Width: 1}},
+			chart.Marks{Points: readings, Color: chart.Muted, Shape: chart.SmallDot},
+		}})
+	}
+
+	hours, onset := chart.Axis{Max: float64(max(1, stay.Rows-1))}, chart.Pen{Color: wine}
+	if stay.Septic {
+		// An onset may lie a little past the last row; one far beyond would squeeze the record.
+		hours.Max = max(hours.Max, float64(min(stay.Onset+1, stay.Rows+12)))
+		legend = append(legend, chart.Key{Label: "onset", Pen: onset})
+	}
+	hours.Step = max(1, chart.RoundStep(hours.Max/7))
+	for i := range panels {
+		if panels[i].X = hours; stay.Septic {
+			panels[i].Add(chart.Vertical(float64(stay.Onset), onset))
+		}
+	}
+	panels[len(panels)-1].X.Label = "Hours since the first row"
+	return chart.Chart{Panels: panels, Height: 112, Legend: legend}
+}
+
+func hourly(values []float64) []chart.Point {
+	points := make([]chart.Point, len(values))
+	for t, value := range values {
+		points[t] = chart.Point{X: float64(t), Y: value}
+	}
+	return points
+}
+
+// shownVariables picks what to plot: the usual vitals, then other inputs that the stay has.
+func (s *StayPage) shownVariables() []icu.Variable {
+	wanted := []string{"HR", "Temp", "Resp", "SBP", "O2Sat"}
+	for _, name := range slices.Concat([]string{"WBC", "Lactate"}, s.Card.Inputs) {
+		if slices.Contains(s.Card.Inputs, name) && !slices.Contains(wanted, name) {
+			wanted = append(wanted, name)
+		}
+	}
+	var shown []icu.Variable
+	for _, name := range wanted {
+		variable, ok := icu.Find(slices.Concat(s.Variables, icu.Builtin), name)
+		measured := slices.ContainsFunc(s.Cohort.Columns[name], func(value float64) bool { return !math.IsNaN(value) })
+		if ok && measured && variable.Kind != icu.Demographic && variable.Kind != icu.Clock && len(shown) < shownPanels {
+			shown = append(shown, variable)
+		}
+	}
+	return shown
+}
+
+// picker is the data of the widget "hour".
+type picker struct {
+	Title    string       `json:"-"`
+	Unit     string       `json:"-"`
+	Note     string       `json:"-"`
+	First    int          `json:"first"`
+	Alerts   []int        `json:"alerts"`
+	Features []string     `json:"features"`
+	Hours    []pickedHour `json:"hours"`
+}
+
+type pickedHour struct {
+	Status  string   `json:"status"`
+	Drivers [][4]any `json:"drivers"` // feature, value, effect, bar
+}
+
+func (s *StayPage) picker() *picker {
+	p := &picker{
+		Title: "What drove the score", Note: "This system's score cannot be split into its inputs.",
+		Alerts: s.Alerts, Hours: make([]pickedHour, len(s.Scores)),
+	}
+	for t, score := range s.Scores {
+		if p.Hours[t].Status = s.status(t); score > s.Scores[p.First] || math.IsNaN(s.Scores[p.First]) {
+			p.First = t
+		}
+	}
+	if len(s.Alerts) > 0 {
+		p.First = s.Alerts[0]
+	}
+	e := s.Explanation
+	if e == nil {
+		return p
+	}
+
+	p.Features = append(slices.Clone(e.Labels), "all other inputs together")
+	p.Unit, p.Note = "Points", "An item keeps its latest reading, and scores 0 until it has one."
+	effect := asReading
+	if e.Unit != system.Points {
+		effect = asRate.withSign()
+		p.Unit = "Effect, " + e.Unit
+		p.Note = fmt.Sprintf("The effects add up, from a start of %s, to the score in %s. They show what the model leaned on, not what caused the illness.",
+			asRate.text(eval.Number(e.Base)), e.Unit)
+	}
+	longest := math.SmallestNonzeroFloat64 // one scale for all hours, so that bars can be compared
+	for _, contributions := range e.Contributions {
+		longest = max(longest, slices.Max(contributions), -slices.Min(contributions))
+	}
+	for t := range p.Hours {
+		p.Hours[t].Drivers = drivers(e, t, effect, longest)
+	}
+	return p
+}
+
+func (s *StayPage) status(t int) string {
+	score := s.Scores[t]
+	status := fmt.Sprintf("%d: score %s", t, scoreText(score))
+	switch {
+	case math.IsNaN(score):
+		return fmt.Sprintf("%d: no score", t)
+	case s.Threshold == nil:
+		return status
+	case slices.Contains(s.Alerts, t):
+		return status + ", alert"
+	case score >= s.Threshold.Threshold.Value:
+		return status + ", high but snoozed"
+	}
+	return status + ", below the threshold"
+}
+
+// drivers lists an hour's largest effects, then the sum of the rest.
+func drivers(e *system.Explanation, t int, effect format, longest float64) [][4]any {
+	order := make([]int, len(e.Labels))
+	for f := range order {
+		order[f] = f
+	}
+	slices.SortStableFunc(order, func(a, b int) int {
+		return cmp.Compare(math.Abs(e.Contributions[b][t]), math.Abs(e.Contributions[a][t]))
+	})
+	var rows [][4]any
+	add := func(feature int, value string, contribution float64) {
+		bar := math.Round(100*min(max(contribution/longest, -1), 1)) / 100
+		rows = append(rows, [4]any{feature, value, effect.text(eval.Number(contribution)), bar})
+	}
+	rest := 0.0
+	for rank, f := range order {
+		switch value := e.Values[f][t]; {
+		case rank >= shownDrivers:
+			rest += e.Contributions[f][t]
+		case math.IsNaN(value):
+			add(f, "not measured", e.Contributions[f][t])
+		default:
+			add(f, asReading.text(eval.Number(value)), e.Contributions[f][t])
+		}
+	}
+	if len(order) > shownDrivers {
+		add(len(order), "", rest)
+	}
+	return rows
+}
