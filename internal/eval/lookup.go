@@ -66,7 +66,7 @@ func (s *System) Figure(name string) (Estimate, bool) {
 	}
 	figure, found := figures[name]
 	if !found {
-		return Plain(math.NaN()), false
+		return unknown(), false
 	}
 	return figure, figure.Value.Known()
 }

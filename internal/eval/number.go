@@ -63,6 +63,8 @@ type Estimate struct {
 // Plain is an Estimate without an interval.
 func Plain(value float64) Estimate { return Estimate{Round(value), None(), None()} }
 
+func unknown() Estimate { return Plain(math.NaN()) }
+
 // HasInterval reports whether both limits are known.
 func (e Estimate) HasInterval() bool { return e.Lo.Known() && e.Hi.Known() }
 

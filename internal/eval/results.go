@@ -123,7 +123,7 @@ const (
 	Better   Standing = "better"
 	Worse    Standing = "worse"
 	Unclear  Standing = "unclear"  // the interval includes no difference
-	Untested Standing = "untested" // there is no interval
+	Untested Standing = "untested" // there is no interval, or there are fewer than MinPatients cases
 )
 
 // Calibration compares probabilities with the hourly label, over the rows that have a score.
@@ -229,7 +229,7 @@ const (
 	AuditTimetable = "timetable"  // the ratio of burden to the timetable's
 	AuditChance    = "chance"     // the ratio of burden to the lower of always-on's and random's
 	AuditSameHour  = "same_hour"  // AUROCSameHour
-	AuditOnsetTime = "onset_time" // timely detection of onsets from hour 48 on, less that of earlier ones
+	AuditOnsetTime = "onset_time" // timely detection of onsets from about hour 48 on, less that of earlier ones
 	AuditUnscored  = "unscored"   // Unscored; only for a system that leaves rows without a score
 )
 

@@ -34,6 +34,12 @@ type assessed struct {
 	Hourly   Hourly
 	SameHour []Number // per resample, for paired comparisons
 	Frozen   *AtFrozen
+
+	// For the audits.
+	SepticPatients int
+	FirstRow       Estimate
+	OnsetGap       Estimate // timely detection from LateOnset on, less that before
+	LateOnset      int
 }
 
 // storedFormat numbers the encodings of Slice and Assessment.
