@@ -51,7 +51,7 @@ const (
 
 // gradientsGo computes the log loss's derivatives. Weights are in steps of the gradient, and negative
 // where the label is true. Each row is rounded up with a chance equal to its fraction, so that sums
-// are unbiased however small the rows' gradients; dither seeds those draws.
+// are unbiased however small the rows' gradients; dither seeds those draws. The rows are whole tiles.
 func gradientsGo(margins, weights []float32, dither uint32, out []derivatives) {
 	weights, out = weights[:len(margins)], out[:len(margins)]
 	for i, margin := range margins {

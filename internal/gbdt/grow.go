@@ -69,7 +69,7 @@ func newGrower(data *Dataset, rows *trainingRows, p Params) *grower {
 	}
 	g.candidates = make([][2]split, columns)
 	for w := range g.accumulators {
-		g.accumulators[w].recent, g.accumulators[w].older = make([]binSums, columns), make([]sums, g.maxBins)
+		g.accumulators[w] = newAccumulator(columns, g.maxBins)
 	}
 	return g
 }

@@ -38,6 +38,10 @@ type accumulator struct {
 	scratch    batchScratch
 }
 
+func newAccumulator(columns, bins int) accumulator {
+	return accumulator{recent: make([]binSums, (columns+7)&^7), older: make([]sums, bins)}
+}
+
 // add sums the gradients of those rows that bag marks, by column and bin.
 func (a *accumulator) add(data *Dataset, l *layout, gradients []derivatives, rows []tile, bag []uint64) {
 	for len(rows) > 0 {
@@ -96,42 +100,65 @@ func drainGo(from *binSums, to []sums) {
 type batchScratch struct {
 	gradients [batchRows + 1 + tileRows]packed
 	rows      [batchRows + 1 + tileRows]uint32
-	// Only the assembly uses these.
-	bins, runBins [batchRows + 1 + tileRows]uint8  //nolint:unused // see above
-	runEnds       [batchRows + 1 + tileRows]uint16 //nolint:unused // see above
+	runs      runScratch
+}
+
+// list returns the tiles' rows.
+func (s *batchScratch) list(tiles []tile) []uint32 {
+	n := 0
+	for _, t := range tiles {
+		// Four at a time, with any excess overwritten, mispredicts fewer branches.
+		for k, mask := n, t.mask; mask != 0; k += 4 {
+			four := (*[4]uint32)(s.rows[k:])
+			second := mask & (mask - 1)
+			third := second & (second - 1)
+			fourth := third & (third - 1)
+			four[0], four[1] = uint32(t.first+bits.TrailingZeros64(mask)), uint32(t.first+bits.TrailingZeros64(second))
+			four[2], four[3] = uint32(t.first+bits.TrailingZeros64(third)), uint32(t.first+bits.TrailingZeros64(fourth))
+			mask = fourth & (fourth - 1)
+		}
+		n += bits.OnesCount64(t.mask)
+	}
+	return s.rows[:n]
 }
 
 // addBatchGo adds the gradients of at most batchRows rows to the bins of each of the columns.
+// Out is padded to a multiple of eight columns.
 func addBatchGo(data *Dataset, columns []int, gradients []derivatives, tiles []tile, out []binSums, scratch *batchScratch) {
-	n := 0
-	for _, t := range tiles {
-		for mask := t.mask; mask != 0; mask &= mask - 1 {
-			row := t.first + bits.TrailingZeros64(mask)
-			scratch.rows[n], scratch.gradients[n] = uint32(row), gradients[row].pack()
-			n++
-		}
+	rows := scratch.list(tiles)
+	gathered := scratch.gradients[:len(rows)]
+	for k, row := range rows {
+		gathered[k] = gradients[row].pack()
 	}
-	rows, gathered := scratch.rows[:n], scratch.gradients[:n]
-	// Neighbouring rows often share a bin, and each addition to it waits for the last.
-	// Four columns at a time fill that wait.
-	for ; len(columns) >= 4; columns, out = columns[4:], out[4:] {
-		addFour(data.column(columns[0]), data.column(columns[1]), data.column(columns[2]), data.column(columns[3]), rows, gathered, (*[4]binSums)(out))
+	// Neighbouring rows often share a bin, and each addition to it waits for the last. Eight columns
+	// at a time fill that wait.
+	for ; len(columns) >= 8; columns, out = columns[8:], out[8:] {
+		addEight(data, (*[8]int)(columns), rows, gathered, (*[8]binSums)(out))
 	}
-	for i, c := range columns {
-		column, bins := data.column(c), &out[i]
-		for k, row := range rows {
-			bins[column[row]] += gathered[k]
+	if len(columns) > 0 {
+		// The rest are made up to eight, in bins that are never read.
+		var padded [8]int
+		for i := range padded {
+			padded[i] = columns[i%len(columns)]
 		}
+		addEight(data, &padded, rows, gathered, (*[8]binSums)(out))
 	}
 }
 
-func addFour(a, b, c, d []uint8, rows []uint32, gradients []packed, out *[4]binSums) {
-	b, c, d, gradients = b[:len(a)], c[:len(a)], d[:len(a)], gradients[:len(rows)]
+func addEight(data *Dataset, columns *[8]int, rows []uint32, gradients []packed, out *[8]binSums) {
+	column := func(i int) []uint8 { return data.column(columns[i]) }
+	a, b, c, d, e, f, g, h := column(0), column(1), column(2), column(3), column(4), column(5), column(6), column(7)
+	n := len(a)
+	b, c, d, e, f, g, h, gradients = b[:n], c[:n], d[:n], e[:n], f[:n], g[:n], h[:n], gradients[:len(rows)]
 	for k, row := range rows {
 		gradient := gradients[k]
 		out[0][a[row]] += gradient
 		out[1][b[row]] += gradient
 		out[2][c[row]] += gradient
 		out[3][d[row]] += gradient
+		out[4][e[row]] += gradient
+		out[5][f[row]] += gradient
+		out[6][g[row]] += gradient
+		out[7][h[row]] += gradient
 	}
 }

@@ -3,6 +3,12 @@
 #include "go_asm.h"
 #include "textflag.h"
 
+// Offsets into a batchScratch.
+#define BINS (batchScratch_runs+runScratch_rowBins)
+#define RUN_BINS (batchScratch_runs+runScratch_bins)
+#define RUN_ENDS (batchScratch_runs+runScratch_ends)
+#define PARTS (batchScratch_runs+runScratch_parts)
+
 // The 16-bit numbers 0 … 31.
 DATA wordIndex<>+0(SB)/8, $0x0003000200010000
 DATA wordIndex<>+8(SB)/8, $0x0007000600050004
@@ -83,14 +89,14 @@ totals:
 	VZEROUPPER
 	RET
 
-// func findRuns(column, upcoming []uint8, tiles []tile, rows int, scratch *batchScratch) int
-TEXT ·findRuns(SB), NOSPLIT, $0-96
+// func findRunsAVX512(column, upcoming []uint8, tiles []tile, rows int, scratch *batchScratch) int
+TEXT ·findRunsAVX512(SB), NOSPLIT, $0-96
 	MOVQ column_base+0(FP), R8
 	MOVQ upcoming_base+24(FP), R9
 	MOVQ tiles_base+48(FP), SI
 	MOVQ tiles_len+56(FP), CX
 	MOVQ scratch+80(FP), R10
-	LEAQ batchScratch_bins(R10), DI
+	LEAQ BINS(R10), DI
 
 	// Pack the selected rows' bins together.
 gather:
@@ -107,7 +113,7 @@ gather:
 	JNZ         gather
 
 	MOVQ         rows+72(FP), CX
-	LEAQ         batchScratch_bins(R10), SI
+	LEAQ         BINS(R10), SI
 	VMOVDQU16    wordIndex<>(SB), Z4        // the rows' positions
 	MOVL         $32, AX
 	VPBROADCASTW AX, Z5
@@ -135,9 +141,9 @@ emit:
 	POPCNTL       AX, BX
 	POPCNTQ       AX, AX
 	ADDQ          DX, BX
-	VMOVDQU8      Z0, batchScratch_runBins(R10)(DX*1)
-	VMOVDQU16     Z1, batchScratch_runEnds(R10)(DX*2)
-	VMOVDQU16     Z2, batchScratch_runEnds(R10)(BX*2)
+	VMOVDQU8      Z0, RUN_BINS(R10)(DX*1)
+	VMOVDQU16     Z1, RUN_ENDS(R10)(DX*2)
+	VMOVDQU16     Z2, RUN_ENDS(R10)(BX*2)
 	ADDQ          AX, DX
 	ADDQ          $64, SI
 	SUBQ          $64, CX
@@ -147,11 +153,78 @@ emit:
 	VZEROUPPER
 	RET
 
+// Appends the runs that end among the i-th eight rows at SI, which the low byte of AX marks.
+#define EMIT(i) \
+	MOVBLZX   AX, BX                     \
+	SHRL      $8, AX                     \
+	VMOVQ     (R8)(BX*8), X1             \
+	VMOVQ     (8*i)(SI), X0              \
+	VPSHUFB   X1, X0, X0                 \
+	VPMOVZXBW X1, X1                     \
+	VPADDW    X4, X1, X1                 \
+	VPADDW    X5, X4, X4                 \
+	VMOVQ     X0, RUN_BINS(R10)(DX*1)    \
+	VMOVDQU   X1, RUN_ENDS(R10)(DX*2)    \
+	POPCNTL   BX, BX                     \
+	ADDQ      BX, DX
+
+// func findRunsAVX2(column, upcoming []uint8, parts, rows int, scratch *batchScratch) int
+TEXT ·findRunsAVX2(SB), NOSPLIT, $0-80
+	MOVQ column_base+0(FP), R8
+	MOVQ upcoming_base+24(FP), R9
+	MOVQ parts+48(FP), CX
+	MOVQ scratch+64(FP), R10
+	LEAQ PARTS(R10), SI
+	LEAQ BINS(R10), DI
+
+gather:
+	MOVL       part_first(SI), AX
+	MOVL       part_rows(SI), BX
+	VMOVDQU    (R8)(AX*1), X0
+	PREFETCHT0 (R9)(AX*1)
+	VPSHUFB    part_order(SI), X0, X0
+	VMOVDQU    X0, (DI)
+	ADDQ       BX, DI
+	ADDQ       $part__size, SI
+	DECQ       CX
+	JNZ        gather
+
+	MOVQ         rows+56(FP), CX
+	LEAQ         BINS(R10), SI
+	LEAQ         ·setBits(SB), R8
+	VPXOR        X4, X4, X4 // the position of the eight rows
+	VPBROADCASTW wordIndex<>+16(SB), X5
+	XORL         DX, DX
+
+ends:
+	VMOVDQU   (SI), Y0
+	VPCMPEQB  1(SI), Y0, Y0
+	VPMOVMSKB Y0, AX
+	NOTL      AX
+	CMPQ      CX, $32
+	JG        emit
+	LEAQ      -1(CX), BX
+	BZHIL     BX, AX, AX
+	BTSL      BX, AX
+
+emit:
+	EMIT(0)
+	EMIT(1)
+	EMIT(2)
+	EMIT(3)
+	ADDQ $32, SI
+	SUBQ $32, CX
+	JG   ends
+
+	MOVQ DX, ret+72(FP)
+	VZEROUPPER
+	RET
+
 // Adds the run i places after run DX. before holds the total at the end of the run before it, and
 // after receives the total at its own end.
 #define RUN(i, before, after) \
-	MOVWLZX (batchScratch_runEnds+2*i)(SI)(DX*2), AX \
-	MOVBLZX (batchScratch_runBins+i)(SI)(DX*1), BX   \
+	MOVWLZX (RUN_ENDS+2*i)(SI)(DX*2), AX \
+	MOVBLZX (RUN_BINS+i)(SI)(DX*1), BX   \
 	MOVQ    batchScratch_gradients(SI)(AX*8), after  \
 	SUBQ    after, before                            \
 	SUBQ    before, (DI)(BX*8)
@@ -175,10 +248,10 @@ TEXT ·addRuns(SB), NOSPLIT, $0-72
 	XORL R8, R8
 
 	// Empty runs after the last let the loops take four at a time.
-	MOVWLZX (batchScratch_runEnds-2)(SI)(CX*2), AX
+	MOVWLZX (RUN_ENDS-2)(SI)(CX*2), AX
 	MOVQ    $0x0001000100010001, BX
 	IMULQ   BX, AX
-	MOVQ    AX, batchScratch_runEnds(SI)(CX*2)
+	MOVQ    AX, RUN_ENDS(SI)(CX*2)
 
 	// Fetch a tile for every four runs, while there are both.
 	SHLQ    $2, R12

@@ -2,6 +2,7 @@ package gbdt
 
 // kernels are the inner loops. Every set gives the same bits.
 type kernels struct {
+	name      string
 	binValues func(s *searchTree, values []float32, bins []uint8)
 	gradients func(margins, weights []float32, dither uint32, out []derivatives)
 	partition func(column []uint8, test binTest, rows, taken []tile) (kept, moved int)
@@ -15,7 +16,7 @@ type kernels struct {
 }
 
 var (
-	portable = kernels{binValuesGo, gradientsGo, partitionGo, addToRowsGo, addBatchGo, drainGo, addTreeGo, goLeftGo, descendGo, ascendGo}
+	portable = kernels{"Go", binValuesGo, gradientsGo, partitionGo, addToRowsGo, addBatchGo, drainGo, addTreeGo, goLeftGo, descendGo, ascendGo}
 	// kernel is the fastest set that this processor runs.
-	kernel = fastest()
+	kernel = available()[len(available())-1]
 )

@@ -2,4 +2,6 @@
 
 package gbdt
 
-func fastest() kernels { return portable }
+func available() []kernels { return []kernels{portable} }
+
+type runScratch struct{}

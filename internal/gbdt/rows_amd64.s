@@ -3,61 +3,86 @@
 #include "go_asm.h"
 #include "textflag.h"
 
+// Writes the tile at row AX to a list, and counts it unless its mask is empty.
+#define APPEND(mask, list, length) \
+	LEAQ (length)(length*1), R12      \
+	MOVQ AX, tile_first(list)(R12*8)  \
+	MOVQ mask, tile_mask(list)(R12*8) \
+	NEGQ mask                         \
+	ADCQ $0, length
+
+// Partitions CX tiles from SI on, of the column R8, into R9 and DI, and counts them in R10 and R11.
+// TEST sets DX to the rows of the tile at row AX that pass.
+#define PARTITION(TEST) \
+	MOVQ       SI, R9                             \
+	XORL       R10, R10                           \
+	XORL       R11, R11                           \
+	TESTQ      CX, CX                             \
+	JZ         done                               \
+tiles:                                            \
+	CMPQ       CX, $16                            \
+	JLE        test                               \
+	MOVQ       (16*tile__size+tile_first)(SI), AX \
+	PREFETCHT0 (R8)(AX*1)                         \
+test:                                             \
+	MOVQ       tile_first(SI), AX                 \
+	TEST                                          \
+	MOVQ       tile_mask(SI), BX                  \
+	ANDQ       BX, DX                             \
+	XORQ       DX, BX                             \
+	APPEND(BX, R9, R10)                           \
+	APPEND(DX, DI, R11)                           \
+	ADDQ       $tile__size, SI                    \
+	DECQ       CX                                 \
+	JNZ        tiles                              \
+done:                                             \
+	VZEROUPPER
+
+#define TEST_AVX512 \
+	VMOVDQU8 (R8)(AX*1), Z0 \
+	VPSUBB   Z1, Z0, Z0     \
+	VPCMPUB  $1, Z2, Z0, K1 \
+	KMOVQ    K1, DX
+
 // func partitionAVX512(column []uint8, test binTest, rows, taken []tile) (kept, moved int)
 TEXT ·partitionAVX512(SB), NOSPLIT, $0-96
 	MOVQ         column_base+0(FP), R8
-	MOVBLZX      test_low+24(FP), AX
-	VPBROADCASTB AX, Z1
-	MOVBLZX      test_count+25(FP), AX
-	VPBROADCASTB AX, Z2
+	VPBROADCASTB test_low+24(FP), Z1
+	VPBROADCASTB test_count+25(FP), Z2
 	MOVQ         rows_base+32(FP), SI
 	MOVQ         rows_len+40(FP), CX
 	MOVQ         taken_base+56(FP), DI
-	MOVQ         SI, R9
-	XORL         R10, R10              // twice kept
-	XORL         R11, R11              // twice moved
-	TESTQ        CX, CX
-	JZ           done
+	PARTITION(TEST_AVX512)
+	MOVQ         R10, kept+80(FP)
+	MOVQ         R11, moved+88(FP)
+	RET
 
-tiles:
-	CMPQ       CX, $16
-	JLE        test
-	MOVQ       (16*tile__size+tile_first)(SI), AX
-	PREFETCHT0 (R8)(AX*1)
+// Marks those of the 32 rows at an offset that fail.
+#define FAIL(offset, to) \
+	VMOVDQU   offset(R8)(AX*1), Y0 \
+	VPSUBB    Y1, Y0, Y0           \
+	VPMAXUB   Y2, Y0, Y3           \
+	VPCMPEQB  Y3, Y0, Y0           \
+	VPMOVMSKB Y0, to
 
-test:
-	MOVQ     tile_first(SI), AX
-	MOVQ     tile_mask(SI), BX
-	VMOVDQU8 (R8)(AX*1), Z0
-	VPSUBB   Z1, Z0, Z0
-	VPCMPUB  $1, Z2, Z0, K1
-	KMOVQ    K1, DX
-	ANDQ     BX, DX
-	XORQ     DX, BX
-	MOVQ     AX, tile_first(R9)(R10*8)
-	MOVQ     BX, tile_mask(R9)(R10*8)
-	MOVQ     AX, tile_first(DI)(R11*8)
-	MOVQ     DX, tile_mask(DI)(R11*8)
+#define TEST_AVX2 \
+	FAIL(0, DX)  \
+	FAIL(32, BX) \
+	SHLQ $32, BX \
+	ORQ  BX, DX  \
+	NOTQ DX
 
-	// Advance past each tile that is not empty.
-	NEGQ BX
-	SBBQ BX, BX
-	ANDL $2, BX
-	ADDQ BX, R10
-	NEGQ DX
-	SBBQ DX, DX
-	ANDL $2, DX
-	ADDQ DX, R11
-	ADDQ $tile__size, SI
-	DECQ CX
-	JNZ  tiles
-
-done:
-	SHRQ $1, R10
-	SHRQ $1, R11
-	MOVQ R10, kept+80(FP)
-	MOVQ R11, moved+88(FP)
-	VZEROUPPER
+// func partitionAVX2(column []uint8, test binTest, rows, taken []tile) (kept, moved int)
+TEXT ·partitionAVX2(SB), NOSPLIT, $0-96
+	MOVQ         column_base+0(FP), R8
+	VPBROADCASTB test_low+24(FP), Y1
+	VPBROADCASTB test_count+25(FP), Y2
+	MOVQ         rows_base+32(FP), SI
+	MOVQ         rows_len+40(FP), CX
+	MOVQ         taken_base+56(FP), DI
+	PARTITION(TEST_AVX2)
+	MOVQ         R10, kept+80(FP)
+	MOVQ         R11, moved+88(FP)
 	RET
 
 #define ADD(i) \

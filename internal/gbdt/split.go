@@ -100,14 +100,18 @@ func (s *splitter) fills(side sums) bool {
 
 // scan moves the bins from first on to the left, one by one, and updates best.
 func (s *splitter) scan(bins []sums, first int, left, total sums, missingLeft bool, best *split) {
-	bestLast, bestGain, bestLeft := -1, best.gain, left
-	for last := first; last < len(bins); last++ {
-		left = left.plus(bins[last])
-		right := total.minus(left)
-		gl, hl := float64(left.gradient), float64(left.hessian)+s.l2
-		gr, hr := float64(right.gradient), float64(right.hessian)+s.l2
-		if gain := (float64(gl*gl*hr) + float64(gr*gr*hl)) / (hl * hr); gain > bestGain && s.fills(left) && s.fills(right) {
-			bestLast, bestGain, bestLeft = last, gain, left
+	gradient, hessian := float64(total.gradient), float64(total.hessian)
+	l2, bestLast, bestGain := s.l2, -1, best.gain
+	bestLeft := left
+	for i, bin := range bins[first:] {
+		left = left.plus(bin)
+		gl, hl := float64(left.gradient), float64(left.hessian)
+		gr, hr := gradient-gl, hessian-hl+l2
+		hl += l2
+		// gl²/hl + gr²/hr as one fraction, which need only be divided out if it may be the best.
+		above, below := float64(gl*gl*hr)+float64(gr*gr*hl), hl*hr
+		if above > bestGain*below && above/below > bestGain && s.fills(left) && s.fills(total.minus(left)) {
+			bestLast, bestGain, bestLeft = first+i, above/below, left
 		}
 	}
 	if bestLast >= 0 {
