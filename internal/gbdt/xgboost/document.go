@@ -3,8 +3,12 @@ package xgboost
 
 import (
 	"bytes"
+	"encoding/json"
+	"errors"
 	"fmt"
+	"regexp"
 	"strconv"
+	"strings"
 )
 
 type document struct {
@@ -50,10 +54,10 @@ type ensemble struct {
 		PerRound string `json:"num_parallel_tree"`
 		Trees    string `json:"num_trees"`
 	} `json:"gbtree_model_param"`
-	RoundStarts []int32 `json:"iteration_indptr"`
-	Outputs     []int32 `json:"tree_info"`
-	Trees       []tree  `json:"trees"`
-	TreeWeights []float `json:"weight_drop,omitempty"`
+	RoundStarts []int32  `json:"iteration_indptr"`
+	Outputs     []int32  `json:"tree_info"`
+	Trees       treeList `json:"trees"`
+	TreeWeights []float  `json:"weight_drop,omitempty"`
 }
 
 type tree struct {
@@ -65,16 +69,16 @@ type tree struct {
 		LeafSize string `json:"size_leaf_vector"`
 	} `json:"tree_param"`
 
-	Left        []int32 `json:"left_children"` // −1 at a leaf
-	Right       []int32 `json:"right_children"`
-	Parents     []int32 `json:"parents"`
-	Feature     []int32 `json:"split_indices"`
-	Value       []float `json:"split_conditions"` // a threshold, or a leaf's value
-	DefaultLeft []flag  `json:"default_left"`
-	SplitType   []int32 `json:"split_type"` // 1: categorical
-	BaseWeights []float `json:"base_weights"`
-	LossChanges []float `json:"loss_changes"`
-	Cover       []float `json:"sum_hessian"`
+	Left        []index   `json:"left_children"` // −1 at a leaf
+	Right       []index   `json:"right_children"`
+	Parents     []int32   `json:"parents"`
+	Feature     []index   `json:"split_indices"`
+	Value       []float   `json:"split_conditions"` // a threshold, or a leaf's value
+	DefaultLeft []boolean `json:"default_left"`
+	SplitType   []int32   `json:"split_type"` // 1: categorical
+	BaseWeights []float   `json:"base_weights"`
+	LossChanges []float   `json:"loss_changes"`
+	Cover       []float   `json:"sum_hessian"`
 
 	Categories       []int32 `json:"categories"`
 	CategoryNodes    []int32 `json:"categories_nodes"`
@@ -82,23 +86,77 @@ type tree struct {
 	CategorySizes    []int32 `json:"categories_sizes"`
 }
 
-// float is written with an exponent, because XGBoost rejects a float that looks like an integer.
-type float float32
+// treeList stops reading at maxTrees, since a few bytes of JSON make a large struct.
+type treeList []tree
 
+func (l *treeList) UnmarshalJSON(text []byte) error {
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	if open, err := decoder.Token(); err != nil || open != json.Delim('[') {
+		return errors.New("trees is not a list")
+	}
+	for *l = nil; decoder.More(); {
+		if len(*l) == maxTrees {
+			return fmt.Errorf("it has more than %d trees", maxTrees)
+		}
+		var t tree
+		if err := decoder.Decode(&t); err != nil {
+			return fmt.Errorf("tree %d: %w", len(*l), err)
+		}
+		*l = append(*l, t)
+	}
+	return nil
+}
+
+// These types refuse null, which encoding/json would read as 0.
+type (
+	float   float32
+	index   int32
+	boolean int8 // 0 or 1, which old versions wrote as false or true
+)
+
+// MarshalJSON writes an exponent, because XGBoost rejects a float that looks like an integer.
 func (f float) MarshalJSON() ([]byte, error) {
 	return strconv.AppendFloat(nil, float64(f), 'E', -1, 32), nil
 }
 
-// flag is 0 or 1, which old versions wrote as false or true.
-type flag int8
+func (f *float) UnmarshalJSON(text []byte) error {
+	value, err := strconv.ParseFloat(strings.Trim(string(text), `"`), 32)
+	*f = float(value)
+	return refuse(text, "number", err)
+}
 
-func (f *flag) UnmarshalJSON(text []byte) error {
-	set, err := strconv.ParseBool(string(bytes.TrimSpace(text)))
-	if err != nil {
-		return fmt.Errorf("default_left holds %.20q, not 0 or 1", text)
+func (i *index) UnmarshalJSON(text []byte) error {
+	value, err := strconv.ParseInt(string(text), 10, 32)
+	*i = index(value)
+	return refuse(text, "whole number", err)
+}
+
+func (b *boolean) UnmarshalJSON(text []byte) error {
+	set, err := strconv.ParseBool(string(text))
+	if *b = 0; set {
+		*b = 1
 	}
-	if set {
-		*f = 1
+	return refuse(text, "0 or 1", err)
+}
+
+func refuse(text []byte, kind string, err error) error {
+	if err != nil {
+		return fmt.Errorf("found %.20q in place of a %s", text, kind)
 	}
 	return nil
+}
+
+var stringOrNonFinite = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|-?Infinity|NaN`)
+
+// quoteNonFinite turns the bare NaN and Infinity that XGBoost writes, and JSON forbids, into strings.
+func quoteNonFinite(data []byte) []byte {
+	if !bytes.Contains(data, []byte("Infinity")) && !bytes.Contains(data, []byte("NaN")) {
+		return data
+	}
+	return stringOrNonFinite.ReplaceAllFunc(data, func(match []byte) []byte {
+		if match[0] == '"' {
+			return match
+		}
+		return strconv.AppendQuote(nil, string(match))
+	})
 }

@@ -50,8 +50,8 @@ func exportTree(from *gbdt.Tree, id int, features string) tree {
 	n := len(from.Left)
 	none := []int32{}
 	t := tree{
-		ID: id, Left: slices.Repeat([]int32{-1}, n), Right: slices.Repeat([]int32{-1}, n),
-		Parents: make([]int32, n), Feature: make([]int32, n), SplitType: make([]int32, n), DefaultLeft: make([]flag, n),
+		ID: id, Left: slices.Repeat([]index{-1}, n), Right: slices.Repeat([]index{-1}, n),
+		Parents: make([]int32, n), Feature: make([]index, n), SplitType: make([]int32, n), DefaultLeft: make([]boolean, n),
 		Value: make([]float, n), BaseWeights: make([]float, n), LossChanges: make([]float, n), Cover: make([]float, n),
 		Categories: none, CategoryNodes: none, CategorySegments: none, CategorySizes: none,
 	}
@@ -63,7 +63,7 @@ func exportTree(from *gbdt.Tree, id int, features string) tree {
 			t.BaseWeights[node] = t.Value[node]
 			continue
 		}
-		t.Left[node], t.Right[node], t.Feature[node] = left, left+1, from.Feature[node]
+		t.Left[node], t.Right[node], t.Feature[node] = index(left), index(left+1), index(from.Feature[node])
 		t.Parents[left], t.Parents[left+1] = int32(node), int32(node)
 		if from.MissingLeft[node] {
 			t.DefaultLeft[node] = 1

@@ -17,6 +17,7 @@ import (
 // Limits on what Import reads, far beyond any model in use.
 const (
 	maxBytes    = 256 << 20
+	maxTrees    = 100_000
 	maxFeatures = 1 << 20
 )
 
@@ -50,7 +51,7 @@ func decode(data []byte) (*learner, error) {
 		return nil, errors.New("the XGBoost model is in the binary UBJSON format; " + advice)
 	}
 	var d document
-	if err := json.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), &d); err != nil {
+	if err := json.Unmarshal(quoteNonFinite(bytes.TrimPrefix(data, []byte("\ufeff"))), &d); err != nil {
 		return nil, fmt.Errorf("not a readable XGBoost JSON model (%w); %s", err, advice)
 	}
 	if d.Learner == nil {
@@ -95,7 +96,7 @@ func (l *learner) forest() (*gbdt.Forest, error) {
 		return nil, err
 	}
 	model := l.Booster.ensemble()
-	weights := append(l.Booster.TreeWeights, model.TreeWeights...)
+	weights := slices.Concat(l.Booster.TreeWeights, model.TreeWeights)
 	if model.Param.Trees != strconv.Itoa(len(model.Trees)) || len(weights) > 0 && len(weights) != len(model.Trees) {
 		return nil, fmt.Errorf("it holds %d trees, which is not the number that it states", len(model.Trees))
 	}
@@ -173,7 +174,7 @@ func (t *tree) convert(weight float) (gbdt.Tree, error) {
 	out.AddNodes(1)
 	seen := make([]bool, n)
 	seen[0] = true
-	queue := []int32{0}
+	queue := []index{0}
 	for at := 0; at < len(queue); at++ {
 		node := queue[at]
 		out.Value[at], out.Cover[at] = float32(t.Value[node]), float32(t.Cover[node])
@@ -181,7 +182,7 @@ func (t *tree) convert(weight float) (gbdt.Tree, error) {
 			out.Value[at] *= float32(weight)
 			continue
 		}
-		for _, child := range []int32{t.Left[node], t.Right[node]} {
+		for _, child := range []index{t.Left[node], t.Right[node]} {
 			if child < 0 || int(child) >= n {
 				return out, fmt.Errorf("node %d has child %d, which does not exist", node, child)
 			}
@@ -190,8 +191,10 @@ func (t *tree) convert(weight float) (gbdt.Tree, error) {
 			}
 			seen[child], queue = true, append(queue, child)
 		}
+		// An infinite threshold parts missing values from all others, as the largest finite one does.
+		out.Value[at] = min(max(out.Value[at], -math.MaxFloat32), math.MaxFloat32)
 		left := out.AddNodes(2)
-		out.Left[at], out.Feature[at], out.MissingLeft[at] = left, t.Feature[node], t.DefaultLeft[node] == 1
+		out.Left[at], out.Feature[at], out.MissingLeft[at] = left, int32(t.Feature[node]), t.DefaultLeft[node] == 1
 	}
 	return out, nil
 }
