@@ -134,7 +134,7 @@ func (b *bucket) final(key string, err error) error {
 		return b.full(answer)
 	case status == http.StatusUnauthorized, status == http.StatusForbidden:
 		return place.Errorf("S3 denied access (%s). Check the AWS credentials and the bucket's policy", answer.ErrorCode())
-	case status >= 500, status < 300, status == http.StatusRequestTimeout, status == http.StatusTooManyRequests:
+	case status >= 500 && status != http.StatusNotImplemented, status < 300, status == http.StatusRequestTimeout, status == http.StatusTooManyRequests:
 		return nil
 	}
 	return place.Errorf("S3 refused the request (%s: %s). Check the location, the region and AWS_ENDPOINT_URL", answer.ErrorCode(), answer.ErrorMessage())
