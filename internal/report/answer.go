@@ -36,10 +36,7 @@ func (s *siteView) answer() []page.Block {
 	for _, caveat := range s.caveats() {
 		blocks = append(blocks, page.Notice{Tone: page.Caution, Text: page.Textf("%s", caveat)})
 	}
-	caption := page.Textf("Up and to the left is better. The chance line is screening patients picked by lot. %s", s.screeningNote())
-	if s.Figures.Resamples > 0 && s.leader != nil {
-		caption += page.Textf(" Bands are 95%% intervals for %s.", listed(mapped(s.featured(), (*entry).spoken)))
-	}
+	caption := page.Textf("Up and to the left is better. The chance line is screening patients picked by lot. %s %s", s.screeningNote(), s.bandNote())
 	return append(blocks, &page.Figure{
 		Name: "headline_" + s.stem, Title: "Cases caught against false alerts, at every threshold", Rank: page.Essential,
 		Chart: s.timelyChart(s.ranked, s.featured()), Caption: caption,
@@ -111,7 +108,7 @@ func (s *siteView) yardstickTable() *page.Table {
 	entries := append([]*entry{s.leader}, s.yardsticks()...)
 	longest := slices.Max(mapped(entries, func(e *entry) eval.Number { return e.Burden.Burden.Value }))
 	table := s.systemTable("answer", "", entries,
-		[]string{"False alerts|per patient-day", "All alerts|a shift, " + counted(s.study.Beds, "bed"), "False alerts saved|by " + s.leader.Name},
+		[]string{"False alerts|per patient-day", s.loadColumn(), "False alerts saved|by " + s.leader.Name},
 		func(e *entry) []page.Cell {
 			burden := asRate.ranged(e.Burden.Burden)
 			if longest > 0 && e.Burden.Burden.Value > 0 {

@@ -146,7 +146,7 @@ func (s *siteView) frozenTable() *page.Table {
 }
 
 func (s *siteView) inUseTable() *page.Table {
-	table := s.systemTable("in_use", "At the thresholds in use today", nil, s.pointColumns(), nil)
+	table := s.systemTable("in-use", "At the thresholds in use today", nil, s.pointColumns(), nil)
 	for _, e := range s.systems {
 		for i := range slices.Backward(e.Points) {
 			if p := &e.Points[i]; e.isInUse(p) {

@@ -11,7 +11,6 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/forewarn/forewarn/internal/eval"
-	"github.com/forewarn/forewarn/internal/icu"
 	"github.com/forewarn/forewarn/internal/report/page"
 )
 
@@ -144,9 +143,9 @@ func sentenceCase(label string) string {
 }
 
 // withUnit names a variable for an axis or a row: "Heart rate (/min)".
-func withUnit(v icu.Variable) string {
-	if v.Unit == "" {
-		return sentenceCase(v.Label)
+func withUnit(label, unit string) string {
+	if unit == "" {
+		return sentenceCase(label)
 	}
-	return sentenceCase(v.Label) + " (" + v.Unit + ")"
+	return sentenceCase(label) + " (" + unit + ")"
 }

@@ -83,7 +83,7 @@ func (v *view) newStays() []page.Block {
 		if s.Drop.Figures == nil {
 			return []page.Block{page.Notice{Text: page.Textf("%s: too few for any figure.", counted(s.Drop.Stays, "new stay"))}}
 		}
-		table := s.systemTable("new_stays", counted(s.Drop.Stays, "new stay")+", at the frozen thresholds", s.candidates(),
+		table := s.systemTable("new-stays", counted(s.Drop.Stays, "new stay")+", at the frozen thresholds", s.candidates(),
 			[]string{"Cases caught in time", "False alerts|per patient-day", "Calibration slope|1 is ideal"},
 			func(e *entry) []page.Cell {
 				figure := func(name string) eval.Estimate {

@@ -20,6 +20,17 @@ var sections = []struct {
 	{"gates", "Gates", "Were the study's limits kept?", (*view).gates},
 	{"drop", "New stays", "How did the newest stays go?", (*view).newStays},
 	{"compare", "All systems", "How do all the systems compare?", (*view).compare},
+	{"explorer", "Explorer", "What would another threshold give?", (*view).explorer},
+	{"audits", "Audits", "Can the figures be taken at face value?", (*view).audits},
+	{"transport", "Between sites", "Does it carry over to another site?", (*view).transport},
+	{"subgroups", "Subgroups", "Does it work as well for everyone?", (*view).subgroups},
+	{"timing", "Timing", "How early is the first warning?", (*view).timing},
+	{"lead-time", "Published measures", "What do the published measures say?", (*view).leadTime},
+	{"accuracy", "Accuracy", "Discrimination and calibration", (*view).accuracy},
+	{"drivers", "Drivers", "What drives each score?", (*view).drivers},
+	{"patients", "Patients", "Who was studied?", (*view).patients},
+	{"data", "Data checks", "What did the data hold?", (*view).dataChecks},
+	{"methods", "Methods", "Methods", (*view).methods},
 }
 
 const disclaimer page.Markup = "Made by forewarn, for research and evaluation. It is not a medical device, " +

@@ -98,7 +98,7 @@ func (s *StayPage) timeline() chart.Chart {
 	panels := []chart.Panel{score}
 	for _, variable := range s.shownVariables() {
 		readings := slices.DeleteFunc(hourly(s.Cohort.Columns[variable.Name]), func(p chart.Point) bool { return math.IsNaN(p.Y) })
-		panels = append(panels, chart.Panel{Title: withUnit(variable), Layers: []chart.Layer{
+		panels = append(panels, chart.Panel{Title: withUnit(variable.Label, variable.Unit), Layers: []chart.Layer{
 			chart.Line{Points: readings, Pen: chart.Pen{Color: chart.Light, Width: 1}},
 			chart.Marks{Points: readings, Color: chart.Muted, Shape: chart.SmallDot},
 		}})

@@ -66,7 +66,7 @@ var tripodItems = []struct{ number, topic, section, authors string }{
 // tripodTable links each item to its section, if this report has that section.
 func tripodTable(sections []page.Section) *page.Table {
 	table := &page.Table{
-		Name: "tripod_ai", Columns: page.Titles("Item", "Topic", "In this report", "The authors must supply"),
+		Name: "tripod-ai", Columns: page.Titles("Item", "Topic", "In this report", "The authors must supply"),
 		Caption: "Topics are paraphrased from the TRIPOD+AI statement (Collins et al., BMJ 2024;385:e078378). " +
 			"Submit the official checklist with a manuscript.",
 	}

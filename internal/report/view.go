@@ -282,6 +282,7 @@ func (s *siteView) rowClass(e *entry) string {
 }
 
 // systemTable has a row for each of the systems, which cells fills after the name.
+// Like any figure or table, it is named KIND_SITE, with no _ in KIND, so that no two can clash.
 func (s *siteView) systemTable(name, title string, entries []*entry, columns []string, cells func(*entry) []page.Cell) *page.Table {
 	table := &page.Table{Name: name + "_" + s.stem, Title: title, Columns: page.Titles(append([]string{"System"}, columns...)...)}
 	for _, e := range entries {

@@ -148,8 +148,11 @@ func (t *Table) CSV() ([]byte, error) {
 	return text.Bytes(), err
 }
 
-// Dash stands for a number that cannot be computed.
-const Dash = "–"
+// What stands in place of a number.
+const (
+	Dash     = "–"        // it cannot be computed
+	Withheld = "withheld" // too few patients lie behind it
+)
 
 var plainNumber = strings.NewReplacer(",", "", "−", "-", "+", "", Dash, "")
 

@@ -1,0 +1,74 @@
+package report
+
+import (
+	"github.com/forewarn/forewarn/internal/describe"
+	"github.com/forewarn/forewarn/internal/eval"
+	"github.com/forewarn/forewarn/internal/report/chart"
+	"github.com/forewarn/forewarn/internal/report/page"
+	"github.com/forewarn/forewarn/internal/system"
+)
+
+const (
+	plottedFeatures = 20
+	plottedEffects  = 6
+)
+
+func (v *view) drivers() []page.Block {
+	tabs := v.perSite(func(s *siteView) []page.Block {
+		if systems := perSystem(s.candidates(), (*entry).effects); len(systems.Panes) > 0 {
+			return []page.Block{systems}
+		}
+		return nil
+	})
+	if len(tabs.Panes) == 0 {
+		return nil
+	}
+	return []page.Block{page.Prose("Each score splits exactly into the effects of its inputs: SHAP values for trees, terms for a linear model, points for a rule. " +
+		"They show what a system leans on, not what causes illness."), tabs}
+}
+
+func (e *entry) effects() []page.Block {
+	if e.Effects == nil || len(e.Effects.Features) == 0 {
+		return nil
+	}
+	features, measure := e.Effects.Features, "Mean |effect|"
+	if e.card.Kind == system.KindTrees {
+		measure = "Mean |SHAP|"
+	}
+	table := &page.Table{Name: "importance_" + e.stem, Columns: []page.Column{{Title: "Input"}, {Title: "Feature"}, {Title: measure, Unit: e.Effects.Unit}}}
+	panel := chart.Panel{X: chart.Axis{Label: measure + " (" + e.Effects.Unit + ")", Zero: true}}
+	for row, feature := range features[:min(len(features), plottedFeatures)] {
+		panel.Y.Rows = append(panel.Y.Rows, feature.Label)
+		panel.Add(rowBar(row, 0, feature.Importance, e.pen.Color))
+		table.Add(page.Text(feature.Label), page.Text(feature.Feature), asArea.cell(feature.Importance))
+	}
+	figures := []page.Block{&page.Figure{
+		Name: "importance_" + e.stem, Title: "The inputs that matter most", Rank: page.Detail, Chart: rowChart(panel, 19),
+		Caption: page.Textf("Over a sample of %s. <code>results.json</code> has all %s.", counted(e.Effects.Rows, "hour"), counted(len(features), "input")),
+	}}
+	if binned := filtered(features, func(f describe.Effect) bool { return len(f.Bins) > 1 }); e.card.Learned && len(binned) > 0 {
+		figures = append(figures, &page.Figure{
+			Name: "effects_" + e.stem, Title: "Value against effect", Rank: page.Detail,
+			Chart:   chart.Chart{Panels: mapped(binned[:min(len(binned), plottedEffects)], e.effectPanel), Columns: 2, Height: 144},
+			Caption: page.Textf("Across is the input's value; up, its mean effect in %s. Each dot is a bin of many patients, and the band holds the middle half of their effects.", e.Effects.Unit),
+		})
+	}
+	return []page.Block{page.Columns(figures...), page.Fold{Summary: "The same inputs as a table", Blocks: []page.Block{table}}}
+}
+
+func (e *entry) effectPanel(feature describe.Effect) chart.Panel {
+	along := func(height func(describe.EffectBin) eval.Number) []chart.Point {
+		return mapped(feature.Bins, func(bin describe.EffectBin) chart.Point { return at(bin.Value, height(bin)) })
+	}
+	means := along(func(bin describe.EffectBin) eval.Number { return bin.Effect })
+	return chart.Panel{Title: feature.Label, Layers: []chart.Layer{
+		chart.Horizontal(0, guide),
+		chart.Band{
+			Low:   along(func(bin describe.EffectBin) eval.Number { return bin.P25 }),
+			High:  along(func(bin describe.EffectBin) eval.Number { return bin.P75 }),
+			Color: chart.Tint(e.pen.Color, bandOpacity),
+		},
+		chart.Line{Points: means, Pen: chart.Pen{Color: e.pen.Color, Width: 1}},
+		chart.Marks{Points: means, Color: e.pen.Color, Shape: chart.SmallDot},
+	}}
+}
