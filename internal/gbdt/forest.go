@@ -10,6 +10,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"sync"
@@ -83,17 +84,17 @@ func Average(forests ...*Forest) *Forest {
 	return mean
 }
 
-// Uses reports, for each of the features, whether any tree splits on it.
-func (f *Forest) Uses(features int) []bool {
-	used := make([]bool, features)
+// Features lists the features that any tree splits on, in ascending order.
+func (f *Forest) Features() []int {
+	used := map[int]bool{}
 	for _, tree := range f.Trees {
 		for node, left := range tree.Left {
 			if left != 0 {
-				used[tree.Feature[node]] = true
+				used[int(tree.Feature[node])] = true
 			}
 		}
 	}
-	return used
+	return slices.Sorted(maps.Keys(used))
 }
 
 // Validate reports what keeps f from being applied to that many features.

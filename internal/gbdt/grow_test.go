@@ -188,7 +188,7 @@ func TestMonotoneConstraintsHoldEverywhere(t *testing.T) {
 				}
 				before = margins
 			}
-			if direction > 0 && fell || direction < 0 && rose || column == 0 && !rose || direction == 0 && !(rose && fell) {
+			if direction > 0 && fell || direction < 0 && rose || column == 0 && !rose || direction == 0 && (!rose || !fell) {
 				t.Errorf("column %d with constraint %d: rose %v, fell %v", column, direction, rose, fell)
 			}
 		}
@@ -200,15 +200,14 @@ func TestSamplingDrawsAnewForEachTree(t *testing.T) {
 	task := data.task(63)
 	p := Params{Trees: 30, MaxDepth: 4, Rate: 0.01, ColumnShare: 0.3, RowShare: 0.5}
 	forest := mustTrain(t, task, p)
-	count := func(f *Forest) int { return len(slices.DeleteFunc(f.Uses(10), func(used bool) bool { return !used })) }
 	for i := range forest.Trees {
-		if n := count(&Forest{Trees: forest.Trees[i : i+1]}); n > 3 {
+		if n := len((&Forest{Trees: forest.Trees[i : i+1]}).Features()); n > 3 {
 			t.Errorf("tree %d reads %d columns", i, n)
 		}
 	}
 	rate := sigmoid(forest.Base)
-	if cover := float64(forest.Trees[0].Cover[0]); count(forest) != 10 || !near(cover, 10_000*rate*(1-rate), 0.03) {
-		t.Errorf("the forest reads %d columns, and its first root covers %v", count(forest), cover)
+	if cover := float64(forest.Trees[0].Cover[0]); len(forest.Features()) != 10 || !near(cover, 10_000*rate*(1-rate), 0.03) {
+		t.Errorf("the forest reads %d columns, and its first root covers %v", len(forest.Features()), cover)
 	}
 	thresholds := map[float32]bool{}
 	for seed := range uint64(20) {

@@ -12,8 +12,9 @@ import (
 // by one, and fetch the upcoming columns' tiles into the cache as they go.
 
 type runScratch struct {
-	rowBins, bins [batchRows + 1 + tileRows]uint8  // by row, and by run
-	ends          [batchRows + 1 + tileRows]uint16 // each run's last row
+	// Each row's bin, each run's bin, and each run's last row.
+	rowBins, bins [batchRows + 1 + tileRows]uint8  //nolint:unused // the assembly uses them
+	ends          [batchRows + 1 + tileRows]uint16 //nolint:unused // the assembly uses it
 	parts         [batchTiles * tileRows / partRows]part
 }
 

@@ -11,7 +11,8 @@ func available() []kernels {
 		return []kernels{portable}
 	}
 	avx2 := portable
-	avx2.name, avx2.gradients, avx2.partition, avx2.addBatch = "AVX2", gradientsAVX2, partitionAVX2, addBatchAVX2
+	avx2.name, avx2.gradients, avx2.partition = "AVX2", gradientsAVX2, partitionAVX2
+	avx2.addBatch, avx2.addTree = addBatchAVX2, addTreeAVX2
 	if !x.HasAVX512F || !x.HasAVX512BW || !x.HasAVX512DQ || !x.HasAVX512VL || !x.HasAVX512VBMI2 {
 		return []kernels{portable, avx2}
 	}
@@ -21,22 +22,8 @@ func available() []kernels {
 	}}
 }
 
-// A sweep costs by the node and a walk by the level, so very large trees are walked.
-const maxStepsPerLevel = 32
-
-func addTreeAVX512(p *plan, columns [][]float32, first int, margins []float32) {
-	if len(margins) < blockRows || len(p.steps) > maxStepsPerLevel*p.depth {
-		addTreeGo(p, columns, first, margins)
-		return
-	}
-	sweepTree(p.steps, p.leaves, columns, first, (*[blockRows]float32)(margins))
-}
-
 //go:noescape
 func drainAVX512(from *binSums, to []sums)
-
-//go:noescape
-func sweepTree(steps []step, leaves []float32, columns [][]float32, first int, margins *[blockRows]float32)
 
 //go:noescape
 func binValuesAVX512(s *searchTree, values []float32, bins []uint8)

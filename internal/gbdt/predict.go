@@ -81,11 +81,7 @@ func (f *Forest) Margins(columns [][]float32, out []float64) {
 		for i := range f.Trees {
 			f.plans[i] = newPlan(&f.Trees[i])
 		}
-		for feature, used := range f.Uses(len(columns)) {
-			if used {
-				f.features = append(f.features, feature)
-			}
-		}
+		f.features = f.Features()
 	})
 	for _, feature := range f.features {
 		if len(columns[feature]) < len(out) { // the assembly checks no bounds
