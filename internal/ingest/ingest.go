@@ -57,6 +57,8 @@ type Source struct {
 	Format      string
 	Files       map[string][]File // by location: exactly the files that will be read
 	FilePerStay bool
+	Parts       []Part
+	Offer       *Offer   // nil unless the export names a score of its own
 	Ignored     []string // files beside the data that look like data but are not read
 }
 
@@ -68,7 +70,7 @@ const (
 	maxStayHours     = 2 * 366 * 24
 	maxGapHours      = 30 * 24 // between two rows of a stay whose bounds are not given
 	maxStayFileBytes = 64 << 20
-	maxUnmappedCodes = 100_000
+	maxCodes         = 1_000_000
 )
 
 // pathOf is the file's name for a message.

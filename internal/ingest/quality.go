@@ -58,7 +58,7 @@ type Tally struct {
 	Code     string // "" for what is counted only once the codes are merged
 	Counts
 	Declared bool   // the study gives the unit
-	Atypical int    // values that are not everyday ones
+	Atypical int    // values that are not everyday ones; of a score, those above 1
 	Fits     [3]int // of those, how many would be in each of the variable's other units
 }
 

@@ -124,11 +124,16 @@ func Of(variable icu.Variable) *Scale {
 	return &Scale{}
 }
 
+// IsUnstated reports whether a unit's cell says that there is none.
+func IsUnstated(unit string) bool {
+	return slices.Contains([]string{"", "unk", "unknown", "none", "nounits", "na", "n/a", "null", "nan"}, plain(unit))
+}
+
 // Find looks up a unit of the variable, however it is spelt. No unit means the variable's own.
 func Find(variable icu.Variable, unit string) (Unit, error) {
 	scale, wanted := Of(variable), plain(unit)
 	same := func(name string) bool { return plain(name) == wanted }
-	if same(variable.Unit) || slices.ContainsFunc(strings.Fields(scale.own+" unk unknown none nounits na null nan"), same) || wanted == "" {
+	if same(variable.Unit) || slices.ContainsFunc(strings.Fields(scale.own), same) || IsUnstated(unit) {
 		return Unit{}, nil
 	}
 	known := []string{variable.Unit}

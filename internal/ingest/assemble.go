@@ -1,0 +1,343 @@
+package ingest
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"math"
+	"slices"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/forewarn/forewarn/internal/fault"
+	"github.com/forewarn/forewarn/internal/icu"
+	"github.com/forewarn/forewarn/internal/ingest/cell"
+)
+
+const (
+	hour = cell.Hour
+	// A shard with more values is read in several rounds, some stays in each.
+	valuesPerRound = 4 << 20
+)
+
+// facts are what is known of a stay apart from its readings. Times are on the stay's own axis.
+type facts struct {
+	ID        string
+	Patient   string     `json:",omitempty"`
+	Start     int64      `json:",omitempty"`
+	End       int64      `json:",omitempty"` // the last instant that belongs to the stay
+	Rows      int        `json:",omitempty"`
+	Septic    bool       `json:",omitempty"`
+	Onset     int        `json:",omitempty"`
+	Open      bool       `json:",omitempty"`
+	Omitted   bool       `json:",omitempty"`
+	Groups    []string   `json:",omitempty"`
+	Constants []constant `json:",omitempty"`
+
+	at     int // where row 0 lies in the shard's columns
+	labels labelRun
+}
+
+// constant is a value that holds for a whole stay.
+type constant struct {
+	Column uint16
+	Number float64
+}
+
+// row returns the row that a time falls in, and whether that is within the stay.
+func (f *facts) row(time int64) (int, bool) {
+	row := int((time - f.Start) / hour)
+	return row, time >= f.Start && time <= f.End && row < f.Rows
+}
+
+// assembly builds one shard's cohort.
+type assembly struct {
+	manifest
+	request  Request
+	catalog  *catalog
+	quality  Quality
+	capacity int // of each column
+	columns  [][]float64
+	dropped  []Counts // by column
+	held     []heldValue
+	crowd    []heldValue
+	hourly   []rowMark // by row
+	origins  []origin
+	// clockSettled says that this round's ICULOS is in its column. Joined rows come after the data's.
+	clockSettled bool
+}
+
+// rowMark remembers the hourly row that filled an hour.
+type rowMark struct {
+	hash         uint64
+	line, origin uint32
+}
+
+func newAssembly(request Request, m manifest) *assembly {
+	catalog := newCatalog(request, "", m.ScoresElsewhere)
+	return &assembly{
+		manifest: m, request: request, catalog: catalog, quality: Quality{Format: m.Format},
+		columns: make([][]float64, len(catalog.columns)), dropped: make([]Counts, len(catalog.columns)),
+	}
+}
+
+func (a *assembly) column(index uint16) []float64 {
+	if a.columns[index] == nil {
+		a.columns[index] = icu.Missing(a.capacity)
+	}
+	return a.columns[index]
+}
+
+// ParsePieces builds a shard from its pieces, given in the order in which Split emitted them.
+func ParsePieces(ctx context.Context, request Request, pieces [][]byte) (*icu.Cohort, Quality, error) {
+	if len(pieces) == 0 {
+		return nil, Quality{}, errDamagedPiece
+	}
+	var m manifest
+	data, err := unpackPiece(nil, pieces[len(pieces)-1])
+	if err != nil {
+		return nil, Quality{}, err
+	}
+	if err := json.Unmarshal(data, &m); err != nil {
+		return nil, Quality{}, errors.Join(errDamagedPiece, err)
+	}
+	a := newAssembly(request, m)
+	if err := a.readPieces(ctx, pieces[:len(pieces)-1]); err != nil {
+		return nil, Quality{}, err
+	}
+	return a.finish()
+}
+
+func (a *assembly) readPieces(ctx context.Context, pieces [][]byte) error {
+	if a.Format != "psv" {
+		for i := range a.Stays {
+			a.Stays[i].at = a.capacity
+			a.capacity += a.Stays[i].Rows
+		}
+	}
+	if a.Format == "psv" || len(a.Predictions) > 0 {
+		if err := a.readFiles(ctx, pieces); err != nil || a.Values == 0 && !a.Joined {
+			return err
+		}
+	}
+	rounds := uint32(a.Values/valuesPerRound + 1)
+	a.held = slices.Grow(a.held, a.Values/int(rounds))
+	var buffer []byte
+	for round := range rounds {
+		for _, piece := range pieces {
+			var err error
+			if buffer, err = unpackPiece(buffer, piece); err == nil {
+				err = cmp.Or(ctx.Err(), a.readRecords(buffer, round, rounds))
+			}
+			if err != nil {
+				return err
+			}
+		}
+		a.settle()
+		a.clockSettled = false
+	}
+	return nil
+}
+
+// readFiles reads the records that hold whole files: first the stays' own, then their predictions.
+func (a *assembly) readFiles(ctx context.Context, pieces [][]byte) error {
+	var own []stayFile
+	predictions := make([][]stayFile, len(a.Predictions))
+	for _, piece := range pieces {
+		data, err := unpackPiece(nil, piece)
+		if err != nil {
+			return err
+		}
+		for c := cursor(data); len(c) > 0; {
+			tag, slot := c.byte(), int(c.uint32())
+			if tag != stayFileTag && tag != predictionsTag {
+				c.skip(tag)
+				continue
+			}
+			table := c.byte()
+			if file := (stayFile{slot, string(c.bytes()), c.bytes()}); tag == stayFileTag {
+				own = append(own, file)
+			} else {
+				predictions[table] = append(predictions[table], file)
+			}
+		}
+	}
+	if err := a.readStayFiles(ctx, own); err != nil {
+		return err
+	}
+	for table, files := range predictions {
+		if err := a.readPredictions(ctx, a.Predictions[table], files); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *cursor) skip(tag byte) {
+	switch tag {
+	case readingTag:
+		c.take(8 + valueBytes)
+	case rowTag:
+		c.take(8 + 4 + 2)
+		c.take(valueBytes * int(order.Uint16(c.take(2))))
+	case originTag:
+		c.bytes()
+		c.bytes()
+	default:
+		c.byte()
+		c.skip(originTag)
+	}
+}
+
+func (a *assembly) readRecords(c cursor, round, rounds uint32) error {
+	for len(c) > 0 {
+		tag, slot := c.byte(), c.uint32()
+		switch stay := &a.Stays[slot]; {
+		case tag == originTag:
+			a.origins = append(a.origins, origin{string(c.bytes()), string(c.bytes())})
+		case tag > originTag || rounds > 1 && slot%rounds != round:
+			c.skip(tag)
+		case tag == readingTag:
+			time, v := c.time(), c.value()
+			if row, inside := stay.row(time); inside {
+				a.hold(stay.at+row, time, v)
+			} else {
+				a.dropped[v.column].Outside++
+			}
+		default:
+			if err := a.readRow(&c, stay); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (a *assembly) readRow(c *cursor, stay *facts) error {
+	time, line, label, flags := c.time(), c.uint32(), int8(c.byte()), c.byte()
+	values := cursor(c.take(valueBytes * int(order.Uint16(c.take(2)))))
+	from := a.origins[len(a.origins)-1]
+	if flags&byICULOS != 0 {
+		if !a.clockSettled {
+			a.settleColumns(func(column uint16) bool { return int(column) == a.catalog.clock })
+			a.clockSettled = true
+		}
+		time = stay.Start + time - int64(a.firstICULOS(stay))*hour
+	}
+	// A label outside the stay still tells when the outcome began.
+	stay.labels.note(time, label, fault.Place{File: from.file, Line: int(line), Column: from.label})
+	row, inside := stay.row(time)
+	repeated := false
+	if inside && flags&hourlyRow != 0 {
+		if a.hourly == nil {
+			a.hourly = make([]rowMark, a.capacity)
+		}
+		mark, earlier := rowMark{hashRow(values, label), line, uint32(len(a.origins) - 1)}, &a.hourly[stay.at+row]
+		switch repeated = earlier.line > 0; {
+		case !repeated:
+			*earlier = mark
+		case earlier.hash == mark.hash:
+			a.quality.RepeatedRows++
+		default:
+			return fault.Place{File: from.file, Line: int(line)}.Errorf(
+				"stay %s has two different rows for one hour: this one and line %d of %s. Remove the wrong one or, if rows are single readings, set `format: events` to take each hour's median",
+				printable(stay.ID), earlier.line, a.origins[earlier.origin].file)
+		}
+	}
+	for len(values) > 0 {
+		switch v := values.value(); {
+		case !inside:
+			a.dropped[v.column].Outside++
+		case repeated:
+			a.dropped[v.column].Repeated++
+		default:
+			a.hold(stay.at+row, time, v)
+		}
+	}
+	return nil
+}
+
+// hashRow does not depend on the order of the columns, which may differ between files.
+func hashRow(values cursor, label int8) uint64 {
+	sum := uint64(label)
+	for len(values) > 0 {
+		sum += xxh3.Hash(values.take(valueBytes))
+	}
+	return sum
+}
+
+// firstICULOS is the stay's ICULOS at row 0: 1, unless the data says otherwise.
+func (a *assembly) firstICULOS(stay *facts) float64 {
+	if a.catalog.clock >= 0 && a.columns[a.catalog.clock] != nil {
+		for t, number := range a.columns[a.catalog.clock][stay.at:][:stay.Rows] {
+			if !math.IsNaN(number) {
+				return number - float64(t)
+			}
+		}
+	}
+	return 1
+}
+
+func (a *assembly) finish() (*icu.Cohort, Quality, error) {
+	cohort := &icu.Cohort{Columns: map[string][]float64{}}
+	lead := max(a.LabelLead, a.quality.LabelLead)
+	for i := range a.Stays {
+		f := &a.Stays[i]
+		if err := f.labels.check(); err != nil {
+			return nil, Quality{}, err
+		}
+		if f.Omitted {
+			continue
+		}
+		if f.labels.on {
+			f.Septic, f.Onset = true, int(floorDiv(f.labels.firstOn-f.Start, hour))+lead
+		}
+		a.fillConstants(f)
+		groups := make([]string, len(icu.BuiltinGroupings)+len(a.request.Subgroups))
+		copy(groups, f.Groups)
+		cohort.Stays = append(cohort.Stays, icu.Stay{
+			ID: f.ID, Patient: cmp.Or(f.Patient, f.ID), Start: f.at, Rows: f.Rows, Septic: f.Septic, Onset: f.Onset, Open: f.Open, Groups: groups,
+		})
+		a.quality.Stays++
+		a.quality.Hours += f.Rows
+	}
+	for index, column := range a.columns {
+		name := a.catalog.columns[index].Name
+		if a.quality.count(Tally{Variable: name, Counts: a.dropped[index]}); column != nil {
+			cohort.Columns[name] = column[:cohort.Rows()]
+		}
+	}
+	if len(cohort.Stays) < len(a.Stays) {
+		cohort = cohort.Take(cohort.Stays)
+	}
+	return cohort, a.quality, nil
+}
+
+// fillConstants writes what holds for the whole stay on each row that lacks it. Outside the
+// challenge's files, a stay without ICULOS counts its own rows.
+func (a *assembly) fillConstants(f *facts) {
+	for _, constant := range f.Constants {
+		rows := a.column(constant.Column)[f.at:][:f.Rows]
+		for t, number := range rows {
+			if math.IsNaN(number) {
+				rows[t] = constant.Number
+			}
+		}
+	}
+	if a.Format != "psv" && a.catalog.clock >= 0 {
+		first, rows := a.firstICULOS(f), a.column(uint16(a.catalog.clock))[f.at:][:f.Rows]
+		for t, number := range rows {
+			if math.IsNaN(number) {
+				rows[t] = max(0, first+float64(t))
+			}
+		}
+	}
+}
+
+func floorDiv(a, b int64) int64 {
+	if a%b < 0 {
+		return a/b - 1
+	}
+	return a / b
+}

@@ -1,0 +1,133 @@
+package ingest
+
+import (
+	"math"
+
+	"github.com/forewarn/forewarn/internal/icu"
+	"github.com/forewarn/forewarn/internal/ingest/cell"
+	"github.com/forewarn/forewarn/internal/ingest/tabular"
+	"github.com/forewarn/forewarn/internal/ingest/units"
+)
+
+// partBit marks a source that is one part of a sum. The lower bits then number the part.
+const partBit = 1 << 15
+
+// value is a number on its way into a column of the cohort.
+type value struct {
+	column uint16
+	source uint16 // tells codes apart, so that equal readings under two codes are no repeat
+	number float64
+}
+
+// measure takes the values of one code or column into a column of the cohort, and counts them.
+type measure struct {
+	column, source uint16
+	variable       icu.Variable
+	scale          *units.Scale // nil for a score
+	unit           units.Unit
+	divisor        float64 // of a score, if its scale is declared
+	tally          Tally
+}
+
+// accept converts a number, and reports whether it is possible.
+func (m *measure) accept(number float64) (value, bool) {
+	m.tally.Readings++
+	switch {
+	case m.scale != nil:
+		number = m.unit.Convert(number)
+		if m.source&partBit != 0 && !math.IsInf(number, 0) {
+			return value{m.column, m.source, number}, true
+		}
+		if m.scale.Telling() && !m.scale.Typical(number) {
+			m.noteAtypical(number)
+		}
+	case m.divisor != 0:
+		// By way of whole numbers, so that 57.3 of 100 is the 0.573 that a threshold is written as.
+		number = math.Round(number*1e14/m.divisor) / 1e14
+	case number > 1:
+		m.tally.Atypical++
+	}
+	if !m.variable.Possible(number) {
+		m.tally.Impossible++
+		return value{}, false
+	}
+	return value{m.column, m.source, number}, true
+}
+
+func (m *measure) noteAtypical(number float64) {
+	m.tally.Atypical++
+	for i, other := range m.scale.Others {
+		if m.scale.Typical(other.Convert(number)) {
+			m.tally.Fits[i]++
+		}
+	}
+}
+
+// read takes a cell. Text is an error, unless it is allowed, in which case it is counted.
+func (m *measure) read(b *tabular.Batch, row, column int, allowText bool) (value, bool, error) {
+	number, kind := b.Number(row, column)
+	switch kind {
+	case cell.Missing:
+		return value{}, false, nil
+	case cell.Ambiguous:
+		return value{}, false, b.Place(row, column).Errorf("%s could have a decimal mark or a thousands mark. Set `decimal: point` or `decimal: comma`", b.Quote(row, column))
+	case cell.Text:
+		var known bool
+		if number, known = m.words().Find(b.Raw(row, column)); known {
+			break
+		}
+		if !allowText && m.variable.Name != "Gender" {
+			return value{}, false, b.Place(row, column).Errorf("%s is not a number. Correct it, or leave the cell empty", b.Quote(row, column))
+		}
+		m.tally.Readings++
+		m.tally.Text++
+		return value{}, false, nil
+	default:
+	}
+	accepted, possible := m.accept(number)
+	if possible && kind == cell.Bound {
+		m.tally.Bounds++
+	}
+	return accepted, possible, nil
+}
+
+func (m *measure) words() cell.Words {
+	switch v := m.variable; {
+	case v.Name == "Gender":
+		return cell.Sexes
+	case v.Name == "AVPU":
+		return cell.AVPU
+	case v.Kind == icu.Own || v.Min == 0 && v.Max == 1:
+		return cell.Flags
+	}
+	return nil
+}
+
+// isConstant reports whether the variable may be given once for a whole stay. A vital or a lab
+// may not: on every row it would be known before it was taken.
+func isConstant(v icu.Variable) bool {
+	return v.Kind == icu.Demographic || v.Kind == icu.Own && !icu.IsScoreColumn(v.Name) || v.Name == "HospAdmTime"
+}
+
+// A label cell's meanings.
+const (
+	noLabel int8 = iota
+	negative
+	positive
+)
+
+func readLabel(b *tabular.Batch, row, column int) (int8, error) {
+	if column < 0 {
+		return noLabel, nil
+	}
+	number, kind := b.Number(row, column)
+	if kind == cell.Text {
+		if flag, known := cell.Flags.Find(b.Raw(row, column)); known {
+			number, kind = flag, cell.Number
+		}
+	}
+	if kind != cell.Number || number != 0 && number != 1 {
+		return noLabel, b.Place(row, column).Errorf("the label is %s. Write 0 or 1", b.Quote(row, column))
+	}
+	return negative + int8(number), nil
+}

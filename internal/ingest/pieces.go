@@ -1,0 +1,271 @@
+package ingest
+
+import (
+	"encoding/binary"
+	"encoding/json"
+	"errors"
+	"math"
+	"sync"
+
+	"github.com/klauspost/compress/s2"
+)
+
+// A piece is a version byte and a compressed run of records, each a tag, a stay's slot in its
+// shard, and the fields below in little-endian order. A shard's last piece is its manifest.
+const pieceVersion = 1
+
+const (
+	readingTag     = iota // time, value
+	rowTag                // time, line, label, flags, count, values
+	originTag             // name of the file that the next rows are from, name of its label column
+	stayFileTag           // 0, name, content
+	predictionsTag        // number of the scores table, name, content
+)
+
+// The flags of a row.
+const (
+	hourlyRow = 1 << iota // the only one for its hour
+	byICULOS              // its time is a value of the stay's ICULOS
+)
+
+const (
+	pieceBytes    = 4 << 20
+	bufferedBytes = 128 << 20
+	// A shard takes no more stays once it is this large, so that long stays come in fewer.
+	shardHours = 250_000
+	shardBytes = 64 << 20
+)
+
+var (
+	order           = binary.LittleEndian
+	errDamagedPiece = errors.New("a stored piece of the data is damaged or from another version")
+)
+
+// manifest is what a shard must know beyond its records.
+type manifest struct {
+	Format           string
+	Joined           bool     // the site has joined tables
+	OutcomeElsewhere bool     // so labels in the stays' own files are not read
+	ScoresElsewhere  []string // nor these scores
+	Predictions      [][]scoreColumn
+	LabelLead        int
+	Values           int
+	Stays            []facts
+}
+
+type shard struct {
+	stays  []*stay
+	buffer []byte
+	origin *origin
+	hours  int
+	bytes  int
+	values int
+}
+
+// origin is the file that rows come from, for messages.
+type origin struct{ file, label string }
+
+// shards deals stays out in order of first appearance, and passes their records on in pieces.
+type shards struct {
+	size     int
+	all      []*shard
+	closed   bool // the last takes no more stays
+	file     int
+	buffered int
+
+	queue   chan piece
+	spare   sync.Pool
+	done    chan struct{}
+	failure error // of emit; read only after done
+}
+
+type piece struct {
+	shard int
+	data  []byte
+}
+
+// startShards compresses and emits pieces on a goroutine of its own, until stop.
+func startShards(size int, emit func(int, []byte) error) *shards {
+	s := &shards{size: max(size, 1), queue: make(chan piece, 2), done: make(chan struct{})}
+	go func() {
+		defer close(s.done)
+		var packed []byte
+		for piece := range s.queue {
+			if need := 1 + s2.MaxEncodedLen(len(piece.data)); len(packed) < need {
+				packed = make([]byte, need)
+			}
+			packed[0] = pieceVersion
+			if s.failure = emit(piece.shard, packed[:1+len(s2.Encode(packed[1:], piece.data))]); s.failure != nil {
+				return
+			}
+			s.spare.Put(&piece.data)
+		}
+	}()
+	return s
+}
+
+func (s *shards) stop() error {
+	close(s.queue)
+	<-s.done
+	return s.failure
+}
+
+func (s *shards) send(index int, data []byte) error {
+	select {
+	case s.queue <- piece{index, data}:
+		return nil
+	case <-s.done:
+		return s.failure
+	}
+}
+
+// beginFile starts a new shard with each data file, so that adding a file leaves the old shards
+// as they were. Small files share one.
+func (s *shards) beginFile(file int) {
+	if file != s.file && len(s.all) > 0 && 4*len(s.all[len(s.all)-1].stays) >= s.size {
+		s.closed = true
+	}
+	s.file = file
+}
+
+func (s *shards) of(stay *stay) *shard {
+	if !stay.dealt {
+		n := len(s.all)
+		if n == 0 || s.closed || len(s.all[n-1].stays) >= s.size || s.all[n-1].hours >= shardHours || s.all[n-1].bytes >= shardBytes {
+			s.all, s.closed, n = append(s.all, &shard{}), false, n+1
+			if spare, ok := s.spare.Get().(*[]byte); ok && s.buffered+cap(*spare) < bufferedBytes && n < 64 {
+				s.all[n-1].buffer = (*spare)[:0]
+			}
+		}
+		last := s.all[n-1]
+		stay.dealt, stay.shard, stay.slot = true, n-1, uint32(len(last.stays))
+		last.stays, last.hours = append(last.stays, stay), last.hours+stay.Rows
+	}
+	return s.all[stay.shard]
+}
+
+func begin(buffer []byte, tag byte, stay *stay) []byte {
+	return order.AppendUint32(append(buffer, tag), stay.slot)
+}
+
+func appendValue(buffer []byte, v value) []byte {
+	return order.AppendUint64(order.AppendUint32(buffer, uint32(v.column)|uint32(v.source)<<16), math.Float64bits(v.number))
+}
+
+func appendBytes[T string | []byte](buffer []byte, data T) []byte {
+	return append(order.AppendUint32(buffer, uint32(len(data))), data...)
+}
+
+func (s *shards) writeReading(stay *stay, time int64, v value) error {
+	shard := s.of(stay)
+	shard.values++
+	return s.keep(stay.shard, appendValue(order.AppendUint64(begin(shard.buffer, readingTag, stay), uint64(time)), v))
+}
+
+func (s *shards) writeRow(stay *stay, from *origin, time int64, line int, label int8, flags byte, values []value) error {
+	shard := s.of(stay)
+	buffer := shard.buffer
+	if shard.origin != from {
+		shard.origin, buffer = from, appendBytes(appendBytes(begin(buffer, originTag, stay), from.file), from.label)
+	}
+	buffer = order.AppendUint64(begin(buffer, rowTag, stay), uint64(time))
+	buffer = order.AppendUint16(append(order.AppendUint32(buffer, uint32(line)), byte(label), flags), uint16(len(values)))
+	for _, v := range values {
+		buffer = appendValue(buffer, v)
+	}
+	shard.values += len(values)
+	return s.keep(stay.shard, buffer)
+}
+
+func (s *shards) writeFile(stay *stay, tag, table byte, name string, data []byte) error {
+	shard := s.of(stay)
+	return s.keep(stay.shard, appendBytes(appendBytes(append(begin(shard.buffer, tag, stay), table), name), data))
+}
+
+// keep takes a shard's buffer back with a record added.
+func (s *shards) keep(index int, buffer []byte) error {
+	shard := s.all[index]
+	added := len(buffer) - len(shard.buffer)
+	shard.buffer, shard.bytes, s.buffered = buffer, shard.bytes+added, s.buffered+added
+	if len(buffer) >= pieceBytes {
+		err := s.flush(index)
+		if spare, ok := s.spare.Get().(*[]byte); ok && index == len(s.all)-1 {
+			shard.buffer = (*spare)[:0]
+		}
+		return err
+	}
+	if s.buffered >= bufferedBytes {
+		return s.flushAll()
+	}
+	return nil
+}
+
+func (s *shards) flush(index int) error {
+	data := s.all[index].buffer
+	if s.all[index].buffer, s.buffered = nil, s.buffered-len(data); len(data) == 0 {
+		return nil
+	}
+	return s.send(index, data)
+}
+
+func (s *shards) flushAll() error {
+	for index := range s.all {
+		if err := s.flush(index); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// finish sends what is left, and each shard's manifest.
+func (s *shards) finish(common manifest) error {
+	if err := s.flushAll(); err != nil {
+		return err
+	}
+	for index, shard := range s.all {
+		common.Values, common.Stays = shard.values, common.Stays[:0]
+		for _, stay := range shard.stays {
+			common.Stays = append(common.Stays, stay.facts)
+		}
+		data, err := json.Marshal(common)
+		if err == nil {
+			err = s.send(index, data)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func unpackPiece(buffer, piece []byte) ([]byte, error) {
+	if len(piece) == 0 || piece[0] != pieceVersion {
+		return nil, errDamagedPiece
+	}
+	data, err := s2.Decode(buffer[:cap(buffer)], piece[1:])
+	if err != nil {
+		return nil, errors.Join(errDamagedPiece, err)
+	}
+	return data, nil
+}
+
+// cursor reads records. The store vouches for their bytes with a checksum.
+type cursor []byte
+
+func (c *cursor) take(n int) []byte {
+	taken := (*c)[:n]
+	*c = (*c)[n:]
+	return taken
+}
+
+func (c *cursor) byte() byte     { return c.take(1)[0] }
+func (c *cursor) uint32() uint32 { return order.Uint32(c.take(4)) }
+func (c *cursor) time() int64    { return int64(order.Uint64(c.take(8))) }
+func (c *cursor) bytes() []byte  { return c.take(int(c.uint32())) }
+
+const valueBytes = 12
+
+func (c *cursor) value() value {
+	raw := c.take(valueBytes)
+	return value{order.Uint16(raw), order.Uint16(raw[2:]), math.Float64frombits(order.Uint64(raw[4:]))}
+}

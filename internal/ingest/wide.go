@@ -1,0 +1,210 @@
+package ingest
+
+import (
+	"slices"
+
+	"github.com/forewarn/forewarn/internal/icu"
+	"github.com/forewarn/forewarn/internal/ingest/cell"
+	"github.com/forewarn/forewarn/internal/ingest/tabular"
+)
+
+// wideColumns are the columns of a table that has one for each variable.
+type wideColumns struct {
+	bindings []bound
+	label    int
+	groups   []int // for each of Stay.Groups; −1 where there is none
+	found    []string
+}
+
+var unitGroup = slices.Index(icu.BuiltinGroupings, "unit")
+
+func (c *catalog) bindWide(h *header, subgroups []string) wideColumns {
+	columns := bindGroups(h, subgroups)
+	columns.groups[unitGroup], columns.bindings = h.find("unit"), c.bind(h)
+	return columns
+}
+
+func bindGroups(h *header, subgroups []string) wideColumns {
+	columns := wideColumns{label: -1, groups: slices.Repeat([]int{-1}, len(icu.BuiltinGroupings))}
+	for _, name := range subgroups {
+		at := h.named(name)
+		if columns.groups = append(columns.groups, at); at >= 0 {
+			columns.found = append(columns.found, subgroupFound(name))
+		}
+	}
+	return columns
+}
+
+// bindConstants is bindWide for a table with a row for each stay.
+func (c *catalog) bindConstants(h *header, subgroups []string) wideColumns {
+	columns := c.bindWide(h, subgroups)
+	columns.bindings = slices.DeleteFunc(columns.bindings, func(b bound) bool {
+		h.used[b.at] = isConstant(b.variable)
+		return !isConstant(b.variable)
+	})
+	return columns
+}
+
+func (c *wideColumns) columns() []int {
+	columns := append([]int{c.label}, c.groups...)
+	for _, binding := range c.bindings {
+		columns = append(columns, binding.at)
+	}
+	return columns
+}
+
+// read appends a row's values.
+func (c *wideColumns) read(b *tabular.Batch, row int, values []value) ([]value, int8, error) {
+	for i := range c.bindings {
+		binding := &c.bindings[i]
+		if b.IsEmpty(row, binding.at) {
+			continue
+		}
+		v, possible, err := binding.read(b, row, binding.at, false)
+		if err != nil {
+			return nil, noLabel, err
+		}
+		if possible {
+			values = append(values, v)
+		}
+	}
+	label, err := readLabel(b, row, c.label)
+	return values, label, err
+}
+
+func (c *wideColumns) report(q *Quality) {
+	include(&q.Columns, c.found...)
+	for _, binding := range c.bindings {
+		if q.count(binding.tally); binding.scale == nil {
+			include(&q.Columns, binding.variable.Name)
+		}
+	}
+}
+
+// wideTable is how to read one file of such a table.
+type wideTable struct {
+	keys
+	wideColumns
+	time  int
+	flags byte
+}
+
+type wideBatch struct {
+	wideColumns // a goroutine's own, for its tallies
+	rows        []wideRow
+	values      []value
+}
+
+type wideRow struct {
+	row, end int
+	time     cell.Time
+	label    int8
+}
+
+// readWide sends a file's rows to their shards.
+func (r *router) readWide(table *tabular.Table, h *header, w wideTable) error {
+	if h.err != nil {
+		return h.err
+	}
+	r.beginFile(h, w.keys, w.time, w.groups)
+	from := &origin{file: table.Name}
+	if w.label >= 0 {
+		from.label = h.names[w.label]
+	}
+	if h.plain[w.time] == "iculos" && !r.isData {
+		w.flags |= byICULOS
+	}
+	// MEDS's prediction_time is the last instant that a prediction may use, so it closes its hour.
+	closes := h.plain[w.time] == "predictiontime" && !r.isData
+	states := map[*wideBatch]bool{}
+	err := tabular.Scan(r.ctx, table, append(w.columns(), w.key, w.patient, w.time), func(b *tabular.Batch, state *wideBatch) error {
+		return r.convertWide(b, &w, state)
+	}, func(b *tabular.Batch, state *wideBatch) error {
+		states[state] = true
+		return r.mergeWide(b, state, from, w.flags, closes)
+	})
+	w.report(&r.quality)
+	for state := range states {
+		state.report(&r.quality)
+	}
+	return err
+}
+
+func (r *router) convertWide(b *tabular.Batch, w *wideTable, state *wideBatch) (err error) {
+	if state.rows == nil {
+		state.wideColumns = wideColumns{bindings: slices.Clone(w.bindings), label: w.label}
+	}
+	state.rows, state.values = slices.Grow(state.rows[:0], b.Rows+1), state.values[:0]
+	for i := range b.Rows {
+		if r.skips(b, i) {
+			continue
+		}
+		row := wideRow{row: i}
+		if row.time, err = b.Time(i, w.time); err != nil {
+			return err
+		}
+		if row.time.Axis == cell.NoTime {
+			return b.Place(i, w.time).Errorf("the time is missing. Fill it in, or remove the row")
+		}
+		if state.values, row.label, err = state.read(b, i, state.values); err != nil {
+			return err
+		}
+		row.end = len(state.values)
+		state.rows = append(state.rows, row)
+	}
+	return nil
+}
+
+func (r *router) mergeWide(b *tabular.Batch, state *wideBatch, from *origin, flags byte, closes bool) error {
+	begin := 0
+	for _, row := range state.rows {
+		values := state.values[begin:row.end]
+		if begin = row.end; flags&hourlyRow != 0 && !row.time.Dated() {
+			r.quality.NumberedRows++
+		}
+		if closes {
+			row.time.Micros--
+		}
+		anyway := row.label != noLabel || flags&byICULOS != 0
+		err := r.deliver(b, row.row, row.time, values, anyway, func(stay *stay, time int64) error {
+			switch {
+			case flags&byICULOS != 0:
+				time = row.time.Micros
+			case closes && time == stay.Start-1:
+				time = stay.Start
+			}
+			return r.shards.writeRow(stay, from, time, b.Line(row.row), row.label, flags, values)
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// splitTable reads an hourly table.
+func splitTable(s *splitter) error {
+	s.hourly = true
+	return s.readData(s.source.part(dataRole), nil, nil)
+}
+
+// bindData says how to read a file of the site's own data that has a column for each variable.
+func (s *splitter) bindData(h *header, k keys, lead *int) wideTable {
+	w := wideTable{keys: k, time: h.need("time"), wideColumns: s.catalog.bindWide(h, s.request.Subgroups)}
+	if !s.OutcomeElsewhere {
+		if h.find("onset") >= 0 {
+			s.onsetsInData = true
+		} else if w.label = labelColumn(h, s.request, lead, &s.quality); w.label < 0 && !s.request.Unlabelled {
+			h.fail("%s", noOutcome)
+		}
+	}
+	// Scores alone may come at any rate.
+	if s.hourly && slices.ContainsFunc(w.bindings, func(b bound) bool { return b.scale != nil && b.variable.Kind != icu.Demographic }) {
+		w.flags = hourlyRow
+	}
+	if w.time >= 0 && h.plain[w.time] == "iculos" {
+		s.zero = hour
+	}
+	include(&s.quality.Unused, h.unused()...)
+	return w
+}
