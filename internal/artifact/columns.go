@@ -1,0 +1,150 @@
+package artifact
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/klauspost/compress/s2"
+	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/compress/snappy"
+)
+
+// Columns is a table of numbers, stored as Parquet with NaN for missing.
+type Columns[T float32 | float64] struct {
+	Names  []string
+	Values [][]T
+}
+
+const (
+	orderMetadata = "forewarn.columns" // Parquet's schema sorts them by name
+	sealMetadata  = "forewarn.seal"
+)
+
+// Sealed makes room for the store's checksum in a Parquet file that is written elsewhere.
+func Sealed() parquet.WriterOption { return parquet.KeyValueMetadata(sealMetadata, blankSeal) }
+
+// fastSnappy writes ordinary Snappy, trading a little size for speed.
+type fastSnappy struct{ snappy.Codec }
+
+func (*fastSnappy) Encode(dst, src []byte) ([]byte, error) {
+	return s2.EncodeSnappy(dst[:cap(dst)], src), nil
+}
+
+// Encode writes the table as Parquet.
+func (c *Columns[T]) Encode() ([]byte, error) {
+	order, err := json.Marshal(c.Names)
+	if err != nil {
+		return nil, err
+	}
+	leaf := parquet.DoubleType
+	if _, single := any(c.Values).([][]float32); single {
+		leaf = parquet.FloatType
+	}
+	group := parquet.Group{}
+	if len(c.Names) == 0 {
+		group["none"] = parquet.Leaf(leaf) // Parquet has no table without columns
+	}
+	for _, name := range c.Names {
+		group[name] = parquet.Leaf(leaf)
+	}
+	schema := parquet.NewSchema("hours", group)
+	options := []parquet.WriterOption{
+		schema, parquet.Compression(&fastSnappy{}), parquet.DataPageStatistics(false),
+		parquet.KeyValueMetadata(orderMetadata, string(order)), Sealed(),
+	}
+	for _, name := range c.Names {
+		options = append(options, parquet.SkipPageBounds(name))
+	}
+	var file bytes.Buffer
+	writer := parquet.NewWriter(&file, options...)
+	for i, name := range c.Names {
+		column, _ := schema.Lookup(name)
+		if err := writeColumn(writer.ColumnWriters()[column.ColumnIndex], c.Values[i]); err != nil {
+			return nil, err
+		}
+	}
+	err = writer.Close()
+	return file.Bytes(), err
+}
+
+func writeColumn[T float32 | float64](writer *parquet.ColumnWriter, values []T) error {
+	var batch [512]parquet.Value
+	for chunk := range slices.Chunk(values, len(batch)) {
+		switch chunk := any(chunk).(type) {
+		case []float32:
+			for i, value := range chunk {
+				batch[i] = parquet.FloatValue(value)
+			}
+		case []float64:
+			for i, value := range chunk {
+				batch[i] = parquet.DoubleValue(value)
+			}
+		}
+		if _, err := writer.WriteRowValues(batch[:len(chunk)]); err != nil {
+			return err
+		}
+	}
+	return writer.Close()
+}
+
+// Load reads a table into c's memory.
+func (c *Columns[T]) Load(ctx context.Context, store *Store, key Key) error {
+	data, err := store.Get(ctx, key)
+	if err != nil {
+		return err
+	}
+	if err := c.decode(data); err != nil {
+		return fmt.Errorf("reading %s: %w", key, err)
+	}
+	return nil
+}
+
+func (c *Columns[T]) decode(data []byte) error {
+	file, err := parquet.OpenFile(bytes.NewReader(data), int64(len(data)), parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
+	if err != nil {
+		return err
+	}
+	order, _ := file.Lookup(orderMetadata)
+	c.Names = nil
+	if err := json.Unmarshal([]byte(order), &c.Names); err != nil {
+		return err
+	}
+	c.Values = slices.Grow(c.Values[:0], len(c.Names))[:len(c.Names)]
+	for i, name := range c.Names {
+		column, _ := file.Schema().Lookup(name)
+		values := slices.Grow(c.Values[i][:0], int(file.NumRows()))
+		for _, group := range file.RowGroups() {
+			if values, err = appendChunk(values, group.ColumnChunks()[column.ColumnIndex]); err != nil {
+				return err
+			}
+		}
+		c.Values[i] = values
+	}
+	return nil
+}
+
+func appendChunk[T float32 | float64](values []T, chunk parquet.ColumnChunk) (_ []T, err error) {
+	pages := chunk.Pages()
+	defer func() { err = errors.Join(err, pages.Close()) }()
+	for {
+		page, err := pages.ReadPage()
+		if errors.Is(err, io.EOF) {
+			return values, nil
+		} else if err != nil {
+			return nil, err
+		}
+		data := page.Data()
+		switch values := any(&values).(type) {
+		case *[]float32:
+			*values = append(*values, data.Float()...)
+		case *[]float64:
+			*values = append(*values, data.Double()...)
+		}
+		parquet.Release(page)
+	}
+}
