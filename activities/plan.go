@@ -1,0 +1,170 @@
+package activities
+
+import (
+	"context"
+	"encoding/json"
+	"time"
+
+	"github.com/klauspost/compress/s2"
+
+	"github.com/forewarn/forewarn/internal/artifact"
+	"github.com/forewarn/forewarn/internal/ingest"
+	"github.com/forewarn/forewarn/internal/parallel"
+	"github.com/forewarn/forewarn/internal/sitedata"
+	"github.com/forewarn/forewarn/internal/study"
+)
+
+// plan divides a site's data into shards.
+type plan struct {
+	Reading []byte // a reading, as JSON
+	Quality []byte // the ingest.Quality of the split, as JSON, if there was one
+	Shards  []shard
+}
+
+// reading is all that decides how a shard's bytes become stays.
+type reading struct {
+	Request  ingest.Request
+	MinOnset int
+}
+
+// shard is the input of one Parse: files of one stay each, or pieces of a larger export.
+type shard struct {
+	ID     string // a digest of the input and the reading
+	Files  []ingest.File
+	Pieces []artifact.Key
+}
+
+var (
+	plans  = artifact.Of[plan]{Kind: "plans.gob"}
+	splits = artifact.Of[plan]{Kind: "splits.gob"}
+	pieces = artifact.Kind("pieces.s2")
+)
+
+// PlanInput asks for the plan of site number Subject.
+type PlanInput struct {
+	Task
+	Listing string `json:",omitempty"` // from the last Unfinished, once its Wait is over
+}
+
+// Planned is a plan, under Key, of Count shards; or else why a schedule must not read the data yet.
+type Planned struct {
+	Done
+	Inputs     string               `json:",omitempty"` // a digest of the site's files
+	Unfinished *sitedata.Unfinished `json:",omitempty"`
+}
+
+type planner struct{ *Env }
+
+func (p planner) plan(ctx context.Context, input PlanInput) (planned Planned, err error) {
+	j, err := p.job(ctx, input.Job)
+	if err != nil {
+		return planned, err
+	}
+	site := &j.Study.Sites[input.Subject]
+	if err := p.checkPolicy(site); err != nil {
+		return planned, err
+	}
+	storage := sitedata.NewStorage(site.Access, p.policy.Allow)
+	if j.Series != "" {
+		planned.Unfinished, err = storage.CheckArrival(ctx, site, j.Study.Monitor, input.Listing, time.Now())
+		if planned.Unfinished != nil || err != nil {
+			return planned, err
+		}
+	}
+	request, err := sitedata.Request(&j.Study, site, j.Saved)
+	if err != nil {
+		return planned, err
+	}
+	source, err := ingest.Survey(ctx, storage, request)
+	if err != nil {
+		return planned, err
+	}
+	how := reading{request, j.Study.MinOnset}
+	planned.Inputs = artifact.Digest(source.Files)
+	made, err := p.divide(ctx, storage, source, how, planned.Inputs)
+	if err != nil {
+		return planned, err
+	}
+	identity := []any{made.Reading, made.Quality}
+	for _, s := range made.Shards {
+		identity = append(identity, s.ID)
+	}
+	planned.Key, planned.Count = plans.Name(identity...), len(made.Shards)
+	_, err = plans.Ensure(ctx, p.store, planned.Key, func() (*plan, error) { return made, nil })
+	return planned, err
+}
+
+func (p planner) checkPolicy(site *study.Site) error {
+	switch {
+	case site.TaskQueue != "" && !p.guardsSite():
+		return public(BadInput, "the worker of site %s allows no data to be read. Its operator must start it with --allow LOCATION", site.Name)
+	case site.Limit != 0 && p.guardsSite():
+		return public(BadInput, "the worker of site %s refuses `limit`, since two limits one apart would reveal a patient. Remove it", site.Name)
+	}
+	return nil
+}
+
+func (p planner) divide(ctx context.Context, storage ingest.Storage, source *ingest.Source, how reading, inputs string) (made *plan, err error) {
+	made = &plan{}
+	if source.FilePerStay {
+		made.Shards, err = p.layOut(ctx, how.Request, source.Files[how.Request.Site.Data])
+	} else {
+		made, err = p.splitOnce(ctx, storage, source, splits.Name(how.Request, inputs))
+	}
+	if err != nil {
+		return nil, err
+	}
+	if made.Reading, err = json.Marshal(how); err != nil {
+		return nil, err
+	}
+	// These decide which stays a shard holds, not how they are read.
+	how.Request.ShardSize, how.Request.Site.Limit = 0, 0
+	for i := range made.Shards {
+		s := &made.Shards[i]
+		s.ID = artifact.Digest(how, s.Files, s.Pieces)
+	}
+	return made, nil
+}
+
+// splitOnce cuts an export into pieces, unless those of an earlier split are all still intact.
+func (p planner) splitOnce(ctx context.Context, storage ingest.Storage, source *ingest.Source, key artifact.Key) (*plan, error) {
+	made, err := splits.Get(ctx, p.store, key)
+	if err == nil {
+		err = parallel.For(ctx, len(made.Shards), func(i int) error {
+			_, err := p.readPieces(ctx, made.Shards[i].Pieces)
+			return err
+		})
+	}
+	if !artifact.IsLost(err) {
+		return made, err
+	}
+	made = &plan{}
+	var packed []byte
+	quality, err := ingest.Split(ctx, storage, source, func(index int, piece []byte) error {
+		for len(made.Shards) <= index {
+			made.Shards = append(made.Shards, shard{})
+		}
+		packed = s2.Encode(packed[:cap(packed)], piece)
+		key, err := p.store.Add(ctx, pieces, packed)
+		made.Shards[index].Pieces = append(made.Shards[index].Pieces, key)
+		reportProgress(ctx, Heartbeat{Done: len(made.Shards)})
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	if made.Quality, err = json.Marshal(&quality); err != nil {
+		return nil, err
+	}
+	return made, splits.Put(ctx, p.store, key, made)
+}
+
+func (e *Env) readPieces(ctx context.Context, keys []artifact.Key) (packed [][]byte, err error) {
+	packed = make([][]byte, len(keys))
+	for i, key := range keys {
+		if packed[i], err = e.store.Get(ctx, key); err != nil {
+			return nil, err
+		}
+	}
+	return packed, nil
+}

@@ -1,0 +1,100 @@
+package activities
+
+import (
+	"context"
+
+	"github.com/forewarn/forewarn/internal/artifact"
+	"github.com/forewarn/forewarn/internal/gate"
+	"github.com/forewarn/forewarn/internal/report"
+)
+
+// series is what a schedule remembers between its runs.
+type series struct {
+	Format  int            `json:"format"`
+	Tick    int            `json:"tick"`
+	FitTick int            `json:"fit_tick"`
+	Inputs  string         `json:"inputs"` // a digest of the files that the last run read
+	Failed  int            `json:"gates_failed"`
+	Models  *handover      `json:"models"`
+	History report.History `json:"history"`
+}
+
+const seriesFormat = 1
+
+var seriesRecords = artifact.Of[series]{Kind: "kept/schedules.json"}
+
+func (e *Env) series(ctx context.Context, name string) (*series, error) {
+	past, err := recall(ctx, e, seriesRecords, seriesRecords.Name(name))
+	if past == nil {
+		return &series{Format: seriesFormat}, err
+	}
+	return past, checkFormat("a schedule's record", past.Format, seriesFormat)
+}
+
+// PublishInput is a finished run and where it goes.
+type PublishInput struct {
+	Task
+	Output   Output
+	Location string
+	Inputs   string `json:",omitempty"` // for a schedule: the digest of what the run read
+}
+
+type publisher struct{ *Env }
+
+// publish writes the output of a run that no client waits for.
+func (p publisher) publish(ctx context.Context, input PublishInput) (Done, error) {
+	j, err := p.job(ctx, input.Job)
+	if err != nil {
+		return Done{}, err
+	}
+	if j.Series == "" {
+		_, err := input.Output.Write(ctx, p.store, input.Location)
+		return Done{}, err
+	}
+	next, err := p.nextInSeries(ctx, j, input)
+	if err != nil {
+		return Done{}, err
+	}
+	page, err := report.RenderHistory(&next.History)
+	if err != nil {
+		return Done{}, err
+	}
+	return Done{}, input.Output.keep(ctx, p.store, input.Location, map[string][]byte{"history.html": page})
+}
+
+// commit makes a schedule's run count. It comes last, so that a run that fails is done again.
+func (p publisher) commit(ctx context.Context, input PublishInput) (Done, error) {
+	j, err := p.job(ctx, input.Job)
+	if err != nil {
+		return Done{}, err
+	}
+	next, err := p.nextInSeries(ctx, j, input)
+	if err != nil {
+		return Done{}, err
+	}
+	return Done{}, seriesRecords.Put(ctx, p.store, seriesRecords.Name(j.Series), next)
+}
+
+func (p publisher) nextInSeries(ctx context.Context, j *job, input PublishInput) (*series, error) {
+	record, err := p.series(ctx, j.Series)
+	if err != nil || record.Tick >= j.Tick {
+		return record, err
+	}
+	results, err := p.resultsOf(ctx, input.Output.Bundle)
+	if err != nil {
+		return nil, err
+	}
+	record.Tick, record.FitTick, record.Inputs, record.Failed = j.Tick, j.FitTick, input.Inputs, len(gate.Failed(results.Gates))
+	run := report.NewHistoryRun(input.Output.Record.Started, input.Output.Folder(), results)
+	record.History = report.History{Format: report.HistoryFormat, Study: j.Study.Name, Runs: append(record.History.Runs, run)}
+	record.Models, err = handovers.Get(ctx, p.store, input.Models)
+	return record, err
+}
+
+func (e *Env) resultsOf(ctx context.Context, key artifact.Key) (*report.Results, error) {
+	made, err := bundles.Get(ctx, e.store, key)
+	if err != nil {
+		return nil, err
+	}
+	return report.ReadResults(made.Files["results.json"])
+}

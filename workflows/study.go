@@ -1,0 +1,187 @@
+// Package workflows says in which order a study's activities run, where, and how often they are
+// tried. It does no I/O and no maths.
+package workflows
+
+import (
+	"errors"
+	"fmt"
+
+	"go.temporal.io/sdk/temporal"
+	"go.temporal.io/sdk/worker"
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/forewarn/forewarn/activities"
+	"github.com/forewarn/forewarn/internal/artifact"
+	"github.com/forewarn/forewarn/internal/study"
+)
+
+// RequestFormat is the version of Request, which schedules keep.
+const RequestFormat = 1
+
+// Request asks for one run of a study.
+type Request struct {
+	Format      int         `json:"format"`
+	Study       study.Study `json:"study"`
+	Version     string      `json:"version,omitempty"` // the build that every worker must have; empty for a schedule
+	Series      string      `json:"series,omitempty"`  // names what a schedule remembers between runs
+	Out         string      `json:"out,omitempty"`     // where a worker writes the output; empty if the client will
+	Predictions bool        `json:"predictions,omitempty"`
+}
+
+// Result is how a run ended.
+type Result struct {
+	Skipped     string `json:",omitempty"` // why a scheduled run did no work
+	Output      activities.Output
+	GatesFailed int    `json:",omitempty"` // of the last run that did work
+	Warning     string `json:",omitempty"`
+}
+
+// maxPasses bounds how often a run starts again because its data changed or an artifact was lost.
+const maxPasses = 5
+
+// Study is the workflow that takes a study from its sites' files to its report.
+func Study(ctx workflow.Context, request Request) (Result, error) {
+	if request.Format > RequestFormat {
+		return Result{}, temporal.NewNonRetryableApplicationError("a newer forewarn made this request. Upgrade the worker", activities.Permanent, nil)
+	}
+	r := &run{Request: request, runner: runner{ledger: Ledger{}}, home: Place{HeartbeatTimeout: request.Study.HeartbeatTimeout}}
+	if err := workflow.SetQueryHandler(ctx, ProgressQuery, r.progress); err != nil {
+		return Result{}, err
+	}
+	for pass := 1; ; pass++ {
+		// Whatever is intact is reused, so starting again makes only what is missing.
+		result, err := r.pass(ctx)
+		if activities.FailureType(err) != activities.Stale || pass == maxPasses {
+			return result, err
+		}
+		workflow.GetLogger(ctx).Warn("starting the study again", "cause", err)
+		for _, stage := range Stages {
+			r.ledger.stage(stage).Count = Count{}
+		}
+	}
+}
+
+// run is the state of one Study.
+type run struct {
+	Request
+	runner
+	home   Place
+	groups []*group
+	job    artifact.Key
+	models artifact.Key // the handover in the home store, once it is there
+}
+
+func (r *run) pass(ctx workflow.Context) (Result, error) {
+	opened, err := call[activities.Opened](ctx, &r.runner, r.home, activities.Open, activities.OpenInput{Study: r.Study, Version: r.Version, Series: r.Series})
+	if err != nil {
+		return Result{}, err
+	}
+	r.job, r.models, r.groups = opened.Key, opened.Models, r.groupSites()
+
+	var unfinished *unfinishedDrop
+	if err := r.inEachGroup(ctx, (*group).plan); errors.As(err, &unfinished) {
+		return Result{Skipped: unfinished.Error(), GatesFailed: opened.GatesFailed}, nil
+	} else if err != nil {
+		return Result{}, err
+	}
+	if r.Series != "" && r.inputs() == opened.Inputs {
+		return Result{Skipped: "nothing is new", GatesFailed: opened.GatesFailed}, nil
+	}
+	if err := r.inEachGroup(ctx, (*group).evaluate); err != nil {
+		return Result{}, err
+	}
+	result, err := r.report(ctx)
+	if err != nil {
+		return Result{}, err
+	}
+	err = r.deliver(ctx, &result)
+	return result, err
+}
+
+// inputs identifies the files that the sites have now.
+func (r *run) inputs() string {
+	var digests []any
+	for _, g := range r.groups {
+		for _, planned := range g.plans {
+			if !g.absent {
+				digests = append(digests, planned.Inputs)
+			}
+		}
+	}
+	return artifact.Digest(digests...)
+}
+
+func (r *run) report(ctx workflow.Context) (result Result, _ error) {
+	input := activities.ReportInput{Task: activities.Task{Job: r.job, Models: r.models}}
+	for _, g := range r.groups {
+		if g.absent {
+			input.Absent = append(input.Absent, g.siteNames()...)
+			continue
+		}
+		input.Releases = append(input.Releases, g.release)
+		if r.Predictions && g.at.Queue == "" {
+			predicted, err := call[activities.Done](ctx, &r.runner, r.home, activities.Predict, g.task(0))
+			if err != nil {
+				return result, err
+			}
+			result.Output.Predictions = predicted.Key
+		}
+	}
+	reported, err := call[activities.Reported](ctx, &r.runner, r.home, activities.Report, input)
+	result.Output.Bundle, result.GatesFailed, result.Output.Record = reported.Key, reported.GatesFailed, r.record(ctx)
+	return result, err
+}
+
+func (r *run) record(ctx workflow.Context) activities.Record {
+	info := workflow.GetInfo(ctx)
+	record := activities.Record{
+		Format: activities.RecordFormat, Workflow: info.WorkflowExecution.ID, Started: info.WorkflowStartTime.UTC(),
+		Seconds: workflow.Now(ctx).Sub(info.WorkflowStartTime).Seconds(),
+		Sites:   map[string]string{}, Execution: r.Study.Execution, Stages: r.ledger.stages(),
+	}
+	for _, site := range r.Study.Sites {
+		record.Sites[site.Name] = site.Data
+	}
+	return record
+}
+
+func (r *run) deliver(ctx workflow.Context, result *Result) error {
+	input := activities.PublishInput{Task: activities.Task{Job: r.job, Models: r.models}, Output: result.Output, Location: r.Out, Inputs: r.inputs()}
+	if r.Out != "" {
+		if err := r.home.execute(ctx, patientRetries, activities.Publish, input).Get(ctx, nil); err != nil {
+			return err
+		}
+	}
+	if webhook := r.Study.Monitor.Webhook; webhook != "" && result.GatesFailed > 0 {
+		err := r.home.execute(ctx, briefRetries, activities.Notify, activities.NotifyInput{Output: result.Output, Webhook: webhook}).Get(ctx, nil)
+		if cause := new(temporal.ApplicationError); errors.As(err, &cause) {
+			result.Warning = fmt.Sprintf("nobody was told of the failed gates: %s", cause.Message())
+			workflow.GetLogger(ctx).Error(result.Warning)
+		} else if err != nil {
+			return err
+		}
+	}
+	if r.Series == "" {
+		return nil
+	}
+	return r.home.execute(ctx, patientRetries, activities.Commit, input).Get(ctx, nil)
+}
+
+func (r *run) progress() (Progress, error) {
+	progress := Progress{Stages: r.ledger.counts(), Awaiting: map[string]string{}}
+	for _, g := range r.groups {
+		if g.busy && g.at.Queue != "" {
+			for _, name := range g.siteNames() {
+				progress.Awaiting[name] = g.at.Queue
+			}
+		}
+	}
+	return progress, nil
+}
+
+// Register makes a worker run the workflows.
+func Register(registry worker.WorkflowRegistry) {
+	for _, function := range []any{Study, Share, Ship} {
+		registry.RegisterWorkflow(function)
+	}
+}
