@@ -2,6 +2,7 @@ package eval
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -10,6 +11,8 @@ import (
 
 // longestLead is where the blog stops counting a warning as one of this onset.
 const longestLead = 48
+
+var leadEdges = []int{0, 6, 12, 18, 24, 30, 36, 42, longestLead, math.MaxInt}
 
 func (j *judge) flags(outcomes []outcome, t *totals) Flags {
 	high := j.weights.Total(func(i int) int { return outcomes[i].highRows })
@@ -36,31 +39,35 @@ func (j *judge) timing(outcomes []outcome, t *totals, before int) Timing {
 	share := func(chosen func(i int) bool) Estimate {
 		return estimate(ratios(j.septicTotal(func(i int, _ *icu.Stay) int { return count(chosen(i)) }), t.Septic))
 	}
+	leadsWithin := func(from, to int) (leads []float64) {
+		for i, chosen := 0, within(from, to); i < len(j.Stays); i++ {
+			if chosen(i) {
+				leads = append(leads, float64(lead(i)))
+			}
+		}
+		return leads
+	}
 	timing := Timing{
 		Early: share(within(0, math.MaxInt)), Late: share(within(math.MinInt, 0)),
 		Missed:    share(func(i int) bool { return outcomes[i].firstHigh < 0 }),
 		MeanLeadH: None(), MedianLeadH: None(),
 	}
-	edges := JoinSmall([]int{0, 6, 12, 18, 24, 30, 36, 42, longestLead, math.MaxInt}, func(from, to int) bool {
+	edges := JoinSmall(leadEdges, func(from, to int) bool {
 		return j.enough(within(from, to))
 	})
 	for k := 1; k < len(edges); k++ {
-		timing.Leads = append(timing.Leads, LeadBin{From: edges[k-1], To: openEnded(edges[k])})
-	}
-	var leads []float64
-	for i, early := 0, within(0, math.MaxInt); i < len(j.Stays); i++ {
-		if !early(i) {
-			continue
-		}
-		for k := range timing.Leads {
-			timing.Leads[k].Stays += count(edges[k] < lead(i) && lead(i) <= edges[k+1])
-		}
-		if lead(i) <= longestLead {
-			leads = append(leads, float64(lead(i)))
-		}
+		timing.Leads = append(timing.Leads, leadBin(leadsWithin(edges[k-1], edges[k])))
 	}
 	if j.enough(within(0, longestLead)) {
+		leads := leadsWithin(0, longestLead)
 		timing.MeanLeadH, timing.MedianLeadH = Round(floats.Sum(leads)/float64(len(leads))), Round(Quantile(leads, 0.5))
 	}
 	return timing
+}
+
+// leadBin is the narrowest run of bins that holds the leads.
+func leadBin(leads []float64) LeadBin {
+	first, _ := slices.BinarySearch(leadEdges, int(slices.Min(leads)))
+	last, _ := slices.BinarySearch(leadEdges, int(slices.Max(leads)))
+	return LeadBin{From: leadEdges[first-1], To: openEnded(leadEdges[last]), Stays: len(leads)}
 }

@@ -138,16 +138,26 @@ func (j *judge) discriminate(h *Hourly) {
 		}
 	}
 	everyRow := func(stay *icu.Stay) int { return stay.Rows }
-	h.AUROC = j.estimateArea(all.auroc(), levels, everyRow)
-	h.AUROCBeforeOnset = j.estimateArea(early.auroc(), levels, (*icu.Stay).RowsBeforeOnset)
-	h.AUPRC = j.estimateArea(all.auprc(), levels, everyRow)
+	h.AUROC = estimate(j.resampleArea(all.auroc(), levels, everyRow))
+	h.AUROCBeforeOnset = estimate(j.resampleArea(early.auroc(), levels, (*icu.Stay).RowsBeforeOnset))
+	h.AUPRC = estimate(inLogOdds(j.resampleArea(all.auprc(), levels, everyRow)))
 	h.ROC, h.PR = all.curves()
 }
 
-// estimateArea resamples an area over each stay's first rows.
-func (j *judge) estimateArea(a area, levels []int32, rows func(*icu.Stay) int) Estimate {
+// inLogOdds takes first-order steps on the scale of log-odds, which gives a small share its skew.
+func inLogOdds(draws []float64) []float64 {
+	if value := draws[0]; value > 0 && value < 1 {
+		for r := 1; r < len(draws); r++ {
+			draws[r] = value / (value + (1-value)*math.Exp((value-draws[r])/(value*(1-value))))
+		}
+	}
+	return draws
+}
+
+// resampleArea gives the draws of an area over each stay's first rows.
+func (j *judge) resampleArea(a area, levels []int32, rows func(*icu.Stay) int) []float64 {
 	if j.Resamples == 0 || math.IsNaN(a.value) {
-		return Plain(a.value)
+		return []float64{a.value}
 	}
 	in := newInfluences(len(j.Stays))
 	for i := range j.Stays {
@@ -156,7 +166,7 @@ func (j *judge) estimateArea(a area, levels []int32, rows func(*icu.Stay) int) E
 		in.ofPositives[i], in.ofNegatives[i] = sumAt(a.ofPositive, own[from:]), sumAt(a.ofNegative, own[:from])
 		in.size[i] = len(own) - from
 	}
-	return estimate(j.areaDraws(a.value, in))
+	return j.areaDraws(a.value, in)
 }
 
 func sumAt[Index int32 | uint16](values []float64, at []Index) (sum float64) {
