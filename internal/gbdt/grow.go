@@ -51,7 +51,7 @@ func newGrower(data *Dataset, rows *trainingRows, p Params) *grower {
 	g := &grower{
 		params: p, data: data, rows: rows, splitter: newSplitter(p, rows.hessianStep),
 		team: newTeam(workers), stripes: make([]stripe, stripes), accumulators: make([]accumulator, workers),
-		gradients: large[derivatives](data.stride), bag: slices.Clone(rows.training),
+		gradients: make([]derivatives, data.stride), bag: slices.Clone(rows.training),
 	}
 	for s := range g.stripes {
 		g.stripes[s].from, g.stripes[s].to = tiles*s/stripes, tiles*(s+1)/stripes

@@ -63,7 +63,7 @@ func newTrainingRows(t *Task) (*trainingRows, error) {
 	padded := t.Data.stride
 	r := &trainingRows{
 		training: make([]uint64, padded/tileRows), live: make([]uint64, padded/tileRows),
-		weights: large[float32](padded), margins: large[float32](padded),
+		weights: make([]float32, padded), margins: make([]float32, padded),
 	}
 	copy(r.margins, t.BaseMargin)
 	var byLabel [2]float64
