@@ -90,7 +90,7 @@ services:
       context: .
       dockerfile: deploy/Dockerfile
     restart: unless-stopped
-    command: [worker, --listen=:9464, --memory-limit=3500MiB]
+    command: [worker, --log-format=json, --listen=:9464, --memory-limit=3500MiB]
     environment:
       FOREWARN_TEMPORAL: temporal:7233
       FOREWARN_STORE: s3://forewarn/store

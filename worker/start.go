@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"go.temporal.io/sdk/interceptor"
 	sdkworker "go.temporal.io/sdk/worker"
 )
 
@@ -43,6 +44,7 @@ func Start(conn *Connection, config Config) (stop func(), err error) {
 		DeadlockDetectionTimeout: time.Minute,
 		WorkerStopTimeout:        config.StopTimeout,
 		OnFatalError:             conn.fail,
+		Interceptors:             []interceptor.WorkerInterceptor{&activityLogger{}},
 	})
 	config.Register(worker)
 	if err := worker.Start(); err != nil {

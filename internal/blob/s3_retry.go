@@ -118,6 +118,10 @@ func (b *bucket) final(key string, err error) error {
 		return nil
 	}
 	switch answer.ErrorCode() {
+	case "NoSuchKey", "NotFound":
+		return notFound(b.url(key))
+	case "InvalidAccessKeyId", "XAdminUserNotFound": // some servers send these with status 404
+		return denied(place, answer)
 	case "NoSuchBucket":
 		return place.Errorf("there is no bucket %q. Check its name and AWS_ENDPOINT_URL, or create it", b.name)
 	case "RequestTimeout", "IncompleteBody", "BadDigest", "XAmzContentSHA256Mismatch", "OperationAborted", "SlowDown":
@@ -126,18 +130,20 @@ func (b *bucket) final(key string, err error) error {
 		return b.full(answer)
 	}
 	switch status := response.HTTPStatusCode(); {
-	case status == http.StatusNotFound:
-		return notFound(b.url(key))
 	case status == http.StatusPreconditionFailed, status == http.StatusRequestedRangeNotSatisfiable:
 		return changed(b.url(key))
 	case status == http.StatusInsufficientStorage:
 		return b.full(answer)
 	case status == http.StatusUnauthorized, status == http.StatusForbidden:
-		return place.Errorf("S3 denied access (%s). Check the AWS credentials and the bucket's policy", answer.ErrorCode())
+		return denied(place, answer)
 	case status >= 500 && status != http.StatusNotImplemented, status < 300, status == http.StatusRequestTimeout, status == http.StatusTooManyRequests:
 		return nil
 	}
 	return place.Errorf("S3 refused the request (%s: %s). Check the location, the region and AWS_ENDPOINT_URL", answer.ErrorCode(), answer.ErrorMessage())
+}
+
+func denied(place fault.Place, answer smithy.APIError) error {
+	return place.Errorf("S3 denied access (%s). Check the AWS credentials and the bucket's policy", answer.ErrorCode())
 }
 
 func (b *bucket) full(answer smithy.APIError) error {

@@ -32,7 +32,7 @@ spec:
       containers:
         - name: worker
           image: forewarn
-          args: [worker, "--listen=:9464", --memory-limit=3500MiB]
+          args: [worker, --log-format=json, "--listen=:9464", --memory-limit=3500MiB]
           envFrom:
             - configMapRef: {name: forewarn}
             - secretRef: {name: forewarn, optional: true}
