@@ -14,12 +14,12 @@ func (v *view) accuracy() []page.Block {
 		page.Prose("These figures judge single hours, each labelled positive from %d h before onset. They are the usual way to compare models, "+
 			"but do not say what a unit will experience.", icu.LabelLead),
 		v.perJudgedSite((*siteView).hasCases, func(s *siteView) []page.Block {
-			blocks := []page.Block{s.discriminationTable(), page.Columns(s.rocFigure(), s.precisionFigure())}
+			blocks := []page.Block{page.Columns(s.rocFigure(), s.precisionFigure()), s.discriminationTable()}
 			risks := filtered(s.candidates(), func(e *entry) bool { return e.Calibration != nil })
 			if len(risks) == 0 {
 				return append(blocks, page.Note("No system here gives a probability, so there is no calibration to judge."), s.benefitFigure())
 			}
-			return append(blocks, s.calibrationTable(risks), page.Columns(perSystem(risks, (*entry).calibrationFigure), s.benefitFigure()))
+			return append(blocks, page.Columns(perSystem(risks, (*entry).calibrationFigure), s.benefitFigure()), s.calibrationTable(risks))
 		}),
 	}
 }
@@ -119,15 +119,15 @@ func (s *siteView) benefitFigure() page.Block {
 	curve := func(e *entry, benefit func(eval.Benefit) eval.Number) []chart.Point {
 		return mapped(e.NetBenefit, func(b eval.Benefit) chart.Point { return at(eval.Number(b.Risk), per*benefit(b)) })
 	}
-	top, all := per*float64(s.Figures.LabelShare), chart.Key{Label: "act on everyone", Pen: baselinePens[eval.AlwaysOn]}
+	top, all := per*float64(s.Figures.LabelShare), chart.Key{Label: "act on all", Pen: baselinePens[eval.AlwaysOn]}
 	panel := chart.Panel{
 		X: chart.Axis{Label: "Risk from which acting is worth its cost", Percent: true, Zero: true},
 		Y: chart.Axis{Label: "Net true positives per 1,000 hours", Min: -top / 4, Max: top},
 	}
-	panel.Add(chart.Horizontal(0, guide), chart.Line{Points: curve(entries[0], func(b eval.Benefit) eval.Number { return b.All }), Pen: all.Pen})
 	keys := s.drawSystems(&panel, entries, func(e *entry) []chart.Point { return curve(e, func(b eval.Benefit) eval.Number { return b.System }) })
+	panel.Add(chart.Horizontal(0, guide), chart.Line{Points: curve(entries[0], func(b eval.Benefit) eval.Number { return b.All }), Pen: all.Pen})
 	return &page.Figure{
-		Name: "net-benefit_" + s.stem, Title: "Net benefit", Chart: chart.Single(panel, slices.Concat(keys, []chart.Key{all, {Label: "act on no one", Pen: guide}})...),
+		Name: "net-benefit_" + s.stem, Title: "Net benefit", Chart: chart.Single(panel, slices.Concat(keys, []chart.Key{all, {Label: "act on none", Pen: guide}})...),
 		Caption: "A probability is taken at its word; any other score, at its frozen threshold. A system is of use where it lies above both plain policies.",
 	}
 }

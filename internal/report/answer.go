@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/forewarn/forewarn/internal/eval"
 	"github.com/forewarn/forewarn/internal/report/page"
@@ -25,7 +26,7 @@ func (s *siteView) answer() []page.Block {
 	if !s.canRank() {
 		blocks := []page.Block{page.Lead("<b>The systems cannot be ranked here.</b>"), s.obstacleNotice()}
 		if s.hasFigures() {
-			blocks = append(blocks, page.Prose(`<a href="#compare">The comparison</a> and <a href="#explorer">the explorer</a> give what can be computed. %s`, s.screeningNote()))
+			blocks = append(blocks, page.Prose(`<a href="#compare">The comparison</a> and <a href="#explorer">the explorer</a> give what can be computed.`))
 		}
 		return blocks
 	}
@@ -36,7 +37,7 @@ func (s *siteView) answer() []page.Block {
 	for _, caveat := range s.caveats() {
 		blocks = append(blocks, page.Notice{Tone: page.Caution, Text: page.Textf("%s", caveat)})
 	}
-	caption := page.Textf("Up and to the left is better. The chance line is screening patients picked by lot. %s %s", s.screeningNote(), s.bandNote())
+	caption := page.Textf("Up and to the left is better. The chance line is screening patients picked by lot. %s", s.bandNote())
 	return append(blocks, &page.Figure{
 		Name: "headline_" + s.stem, Title: "Cases caught against false alerts, at every threshold", Rank: page.Essential,
 		Chart: s.timelyChart(s.ranked, s.featured()), Caption: caption,
@@ -49,11 +50,6 @@ func (s *siteView) screening() string {
 		return "Screening everyone each shift"
 	}
 	return fmt.Sprintf("Screening everyone every %d h", s.study.Snooze)
-}
-
-func (s *siteView) screeningNote() string {
-	return fmt.Sprintf("%s would take %s alerts a shift on %s.", s.screening(),
-		asCount.text(s.perShift(s.Figures.AlwaysOn.AlertsPerDay).Value), counted(s.study.Beds, "bed"))
 }
 
 // verdict is the answer in one sentence.
@@ -108,33 +104,37 @@ func (s *siteView) yardstickTable() *page.Table {
 	entries := append([]*entry{s.leader}, s.yardsticks()...)
 	longest := slices.Max(mapped(entries, func(e *entry) eval.Number { return e.Burden.Burden.Value }))
 	table := s.systemTable("answer", "", entries,
-		[]string{"False alerts|per patient-day", s.loadColumn(), "False alerts saved|by " + s.leader.Name},
+		[]string{"False alerts|per patient-day", s.loadColumn(), "Saved by|" + s.leader.Name},
 		func(e *entry) []page.Cell {
-			burden := asRate.ranged(e.Burden.Burden)
-			if longest > 0 && e.Burden.Burden.Value > 0 {
-				burden.Pen, burden.Bar = &e.pen, float64(e.Burden.Burden.Value/longest)
-			}
-			return []page.Cell{burden, asTenths.ranged(s.perShift(e.Burden.AlertsPerDay)), saving(s.leader.Against(e.Name))}
+			return []page.Cell{asRate.ranged(e.Burden.Burden), asTenths.ranged(s.perShift(e.Burden.AlertsPerDay)), saving(s.leader.Against(e.Name))}
 		})
 	for i, e := range entries {
-		switch name := &table.Rows[i].Cells[0]; e.Name {
-		case eval.Timetable:
-			name.Detail = "alerts by hour of stay alone"
-		case eval.AlwaysOn:
-			name.Detail = s.screening() + ", scaled to the target"
+		name := &table.Rows[i].Cells[0]
+		name.Bar, table.Rows[i].Class = float64(e.Burden.Burden.Value/longest), ""
+		if e.Baseline {
+			name.Text, name.Tags = strings.TrimPrefix(e.spoken(), "a "), nil
 		}
+	}
+	table.Rows[0].Class = "marked"
+	table.Caption = page.Textf("A timetable alerts by the hour of the stay alone. %s takes %s alerts a shift; the table scales it to the target.",
+		s.screening(), asCount.text(s.perShift(s.Figures.AlwaysOn.AlertsPerDay).Value))
+	if news := s.system(eval.NEWS2); news != nil && len(news.Lacking) > 0 {
+		table.Caption += page.Textf(` NEWS2 <a href="#compare">lacks %d of its %d items</a> here.`, len(news.Lacking), len(news.card.Inputs))
 	}
 	return table
 }
 
 // saving is the share of another system's false alerts that a system does without.
-func saving(c *eval.Comparison) page.Cell {
+func saving(c *eval.Comparison) page.Cell { return contrastCell(c, asPercent, complement) }
+
+// contrastCell shows a ratio of false alerts, and says if its interval includes no difference.
+func contrastCell(c *eval.Comparison, f format, express func(ratio eval.Estimate) eval.Estimate) page.Cell {
 	if c == nil {
 		return page.Cell{Number: true}
 	}
-	cell := asPercent.ranged(complement(c.Burden.Ratio))
+	cell := f.ranged(express(c.Burden.Ratio))
 	if c.Burden.Standing == eval.Unclear {
-		cell.Detail = "may be no difference"
+		cell.Detail = "no clear difference"
 	}
 	return cell
 }

@@ -36,9 +36,9 @@ func (v *view) compare() []page.Block {
 func (s *siteView) loadColumn() string { return "All alerts|a shift, " + counted(s.study.Beds, "bed") }
 
 // matchedCell marks a burden that no threshold of the system's own reaches.
-func matchedCell(match eval.Match) page.Cell {
+func (e *entry) matchedCell(match eval.Match) page.Cell {
 	cell := asRate.ranged(match.Burden)
-	if match.LeansOnAlwaysOn {
+	if match.LeansOnAlwaysOn && e.Name != eval.AlwaysOn {
 		cell.Detail = "leans on always-on"
 	}
 	return cell
@@ -48,13 +48,15 @@ func (s *siteView) rankingTable() *page.Table {
 	withNEWS2 := s.system(eval.NEWS2) != nil
 	columns := []string{"False alerts|per patient-day", s.loadColumn(), "Same-hour AUROC|0.5 is chance"}
 	if withNEWS2 {
-		columns = append(columns, "False alerts saved|against NEWS2")
+		columns = append(columns, "False alerts|against NEWS2")
 	}
 	table := s.systemTable("ranking", "Matched to catch "+target(s.study)+" of cases in time", s.ranked, append(columns, "Against the baselines"),
 		func(e *entry) []page.Cell {
-			cells := []page.Cell{matchedCell(e.Burden), asTenths.ranged(s.perShift(e.Burden.AlertsPerDay)), asArea.ranged(e.AUROCSameHour)}
+			cells := []page.Cell{e.matchedCell(e.Burden), asTenths.ranged(s.perShift(e.Burden.AlertsPerDay)), asArea.ranged(e.AUROCSameHour)}
 			if withNEWS2 {
-				cells = append(cells, saving(e.Against(eval.NEWS2)))
+				cells = append(cells, contrastCell(e.Against(eval.NEWS2), asPercent.withSign(), func(ratio eval.Estimate) eval.Estimate {
+					return scaled(complement(ratio), -1)
+				}))
 			}
 			return append(cells, s.againstBaselines(e))
 		})
@@ -107,12 +109,12 @@ func (s *siteView) matchedTable() *page.Table {
 
 func (s *siteView) matchTable(name, title string, matches func(*entry) []eval.Match) *page.Table {
 	columns := mapped(matches(s.ranked[0]), func(m eval.Match) string { return "at " + asPercent.text(eval.Number(m.Detection)) })
-	return s.systemTable(name, title, s.ranked, columns, func(e *entry) []page.Cell { return mapped(matches(e), matchedCell) })
+	return s.systemTable(name, title, s.ranked, columns, func(e *entry) []page.Cell { return mapped(matches(e), e.matchedCell) })
 }
 
-// frozen is the ranked systems that have a frozen threshold.
+// frozen is the candidates that have a frozen threshold.
 func (s *siteView) frozen() []*entry {
-	return filtered(s.ranked, func(e *entry) bool { return e.Frozen != nil })
+	return filtered(s.candidates(), func(e *entry) bool { return e.Frozen != nil })
 }
 
 func (s *siteView) pointColumns() []string {
@@ -122,20 +124,24 @@ func (s *siteView) pointColumns() []string {
 	}
 }
 
-func (s *siteView) pointCells(p *eval.Point, remark string) []page.Cell {
+func (s *siteView) pointCells(p *eval.Point) []page.Cell {
 	load := s.perShift(p.AlertsPerDay)
 	return []page.Cell{
-		{Text: scoreText(float64(p.Threshold)), Number: true, Detail: remark},
+		{Text: scoreText(float64(p.Threshold)), Number: true},
 		asPercent.ranged(p.TimelyDetection), asRate.ranged(p.FalseAlertsPerDay), asTenths.ranged(load),
-		asCount.ranged(scaled(load, shiftsPerDay)), asCount.ranged(p.AlertsPerCase), asReading.ranged(p.MedianLeadH),
+		asCount.ranged(scaled(load, shiftsPerDay)), asCount.ranged(p.AlertsPerCase), asTenths.ranged(p.MedianLeadH),
 	}
 }
 
 func (s *siteView) frozenTable() *page.Table {
 	table := s.systemTable("frozen", "At the frozen threshold", s.frozen(), s.pointColumns(),
-		func(e *entry) []page.Cell { return s.pointCells(&e.Frozen.Point, "") })
-	for i, e := range s.frozen() {
-		table.Rows[i].Cells[0].Detail = s.frozenOrigin(e)
+		func(e *entry) []page.Cell { return s.pointCells(&e.Frozen.Point) })
+	if origins := mapped(s.frozen(), s.frozenOrigin); len(distinct(origins)) == 1 {
+		table.Title += ", " + origins[0]
+	} else {
+		for i, origin := range origins {
+			table.Rows[i].Cells[0].Detail = origin
+		}
 	}
 	table.Caption = "A frozen threshold is chosen once and applied unchanged, as it would be in practice. A rule's few thresholds can overshoot the target. " +
 		"Lead runs from the first high score, however early, and counts as 0 for a case that had none."
@@ -150,7 +156,7 @@ func (s *siteView) inUseTable() *page.Table {
 	for _, e := range s.systems {
 		for i := range slices.Backward(e.Points) {
 			if p := &e.Points[i]; e.isInUse(p) {
-				table.Add(append([]page.Cell{e.nameCell()}, s.pointCells(p, "")...)...)
+				table.Add(append([]page.Cell{e.nameCell()}, s.pointCells(p)...)...)
 			}
 		}
 	}
@@ -162,12 +168,12 @@ func (v *view) inputNotes(s *siteView) []page.Block {
 	var notes page.List
 	for _, e := range s.systems {
 		if len(e.Lacking) > 0 {
-			fate := "treated as never measured"
+			fate := "It treats what it lacks as never measured."
 			if !e.card.Learned {
-				fate = "scoring 0 points, so the full score might do better or worse"
+				fate = "What it lacks scores 0 points."
 			}
 			labels := mapped(e.Lacking, func(name string) string { return "“" + v.variable(name).Label + "”" })
-			notes = append(notes, page.Textf("<b>%s</b> lacks %s here: %s.", e.Name, listed(labels), fate))
+			notes = append(notes, page.Textf("<b>%s</b> lacks %s here. %s", e.Name, listed(labels), fate))
 		}
 		if e.Unscored > 0 || e.card.ScoreColumn != "" {
 			notes = append(notes, page.Textf("<b>%s</b> had no score in %s of hours. Such an hour raises no alert.", e.Name, asShare.text(e.Unscored)))

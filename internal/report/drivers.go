@@ -1,8 +1,11 @@
 package report
 
 import (
+	"regexp"
+
 	"github.com/forewarn/forewarn/internal/describe"
 	"github.com/forewarn/forewarn/internal/eval"
+	"github.com/forewarn/forewarn/internal/icu"
 	"github.com/forewarn/forewarn/internal/report/chart"
 	"github.com/forewarn/forewarn/internal/report/page"
 	"github.com/forewarn/forewarn/internal/system"
@@ -15,7 +18,7 @@ const (
 
 func (v *view) drivers() []page.Block {
 	tabs := v.perSite(func(s *siteView) []page.Block {
-		if systems := perSystem(s.candidates(), (*entry).effects); len(systems.Panes) > 0 {
+		if systems := perSystem(s.candidates(), v.effects); len(systems.Panes) > 0 {
 			return []page.Block{systems}
 		}
 		return nil
@@ -27,7 +30,7 @@ func (v *view) drivers() []page.Block {
 		"They show what a system leans on, not what causes illness."), tabs}
 }
 
-func (e *entry) effects() []page.Block {
+func (v *view) effects(e *entry) []page.Block {
 	if e.Effects == nil || len(e.Effects.Features) == 0 {
 		return nil
 	}
@@ -47,21 +50,24 @@ func (e *entry) effects() []page.Block {
 		Caption: page.Textf("Over a sample of %s. <code>results.json</code> has all %s.", counted(e.Effects.Rows, "hour"), counted(len(features), "input")),
 	}}
 	if binned := filtered(features, func(f describe.Effect) bool { return len(f.Bins) > 1 }); e.card.Learned && len(binned) > 0 {
+		panels := mapped(binned[:min(len(binned), plottedEffects)], func(feature describe.Effect) chart.Panel {
+			return e.effectPanel(feature, featureUnit(feature.Feature, v.variables))
+		})
 		figures = append(figures, &page.Figure{
 			Name: "effects_" + e.stem, Title: "Value against effect", Rank: page.Detail,
-			Chart:   chart.Chart{Panels: mapped(binned[:min(len(binned), plottedEffects)], e.effectPanel), Columns: 2, Height: 144},
+			Chart:   chart.Chart{Panels: panels, Columns: 2, Height: 144},
 			Caption: page.Textf("Across is the input's value; up, its mean effect in %s. Each dot is a bin of many patients, and the band holds the middle half of their effects.", e.Effects.Unit),
 		})
 	}
 	return []page.Block{page.Columns(figures...), page.Fold{Summary: "The same inputs as a table", Blocks: []page.Block{table}}}
 }
 
-func (e *entry) effectPanel(feature describe.Effect) chart.Panel {
+func (e *entry) effectPanel(feature describe.Effect, unit string) chart.Panel {
 	along := func(height func(describe.EffectBin) eval.Number) []chart.Point {
 		return mapped(feature.Bins, func(bin describe.EffectBin) chart.Point { return at(bin.Value, height(bin)) })
 	}
 	means := along(func(bin describe.EffectBin) eval.Number { return bin.Effect })
-	return chart.Panel{Title: feature.Label, Layers: []chart.Layer{
+	return chart.Panel{Title: feature.Label, X: chart.Axis{Label: unit}, Layers: []chart.Layer{
 		chart.Horizontal(0, guide),
 		chart.Band{
 			Low:   along(func(bin describe.EffectBin) eval.Number { return bin.P25 }),
@@ -71,4 +77,13 @@ func (e *entry) effectPanel(feature describe.Effect) chart.Panel {
 		chart.Line{Points: means, Pen: chart.Pen{Color: e.pen.Color, Width: 1}},
 		chart.Marks{Points: means, Color: e.pen.Color, Shape: chart.SmallDot},
 	}}
+}
+
+// inVariablesUnit matches the ending of a feature that is in the unit of its variable.
+var inVariablesUnit = regexp.MustCompile(`_(last|step|(mean|min|max|dev|change)\d+)$`)
+
+// featureUnit is empty for a count, a ratio, or a feature whose label gives its unit.
+func featureUnit(feature string, variables []icu.Variable) string {
+	variable, _ := icu.Find(variables, inVariablesUnit.ReplaceAllString(feature, ""))
+	return variable.Unit
 }

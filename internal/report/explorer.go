@@ -48,7 +48,7 @@ var tiles = []tile{
 		return eval.Estimate{Value: 100 - caught.Value, Lo: 100 - caught.Hi, Hi: 100 - caught.Lo}
 	}},
 	{"alerts_per_case", "Alerts per case caught", asCount, func(p *eval.Point) eval.Estimate { return p.AlertsPerCase }},
-	{"median_lead_h", "Median lead time, hours", asReading, func(p *eval.Point) eval.Estimate { return p.MedianLeadH }},
+	{"median_lead_h", "Median lead time, hours", asTenths, func(p *eval.Point) eval.Estimate { return p.MedianLeadH }},
 }
 
 // caughtPer100 is in whole cases, so that caught and missed add up.

@@ -93,6 +93,9 @@ func (f format) ranged(e eval.Estimate) page.Cell {
 
 func scaled(e eval.Estimate, factor float64) eval.Estimate {
 	by := eval.Number(factor)
+	if factor < 0 {
+		e.Lo, e.Hi = e.Hi, e.Lo
+	}
 	return eval.Estimate{Value: e.Value * by, Lo: e.Lo * by, Hi: e.Hi * by}
 }
 

@@ -80,18 +80,17 @@ func (v *view) newStays() []page.Block {
 		if s.Drop == nil {
 			return nil
 		}
+		if s.Drop.Stays == 0 {
+			return []page.Block{page.Prose("There are no new stays.")}
+		}
 		if s.Drop.Figures == nil {
 			return []page.Block{page.Notice{Text: page.Textf("%s: too few for any figure.", counted(s.Drop.Stays, "new stay"))}}
 		}
+		drop := s.Drop.brief(mapped(s.systems, func(e *entry) string { return e.Name }))
 		table := s.systemTable("new-stays", counted(s.Drop.Stays, "new stay")+", at the frozen thresholds", s.candidates(),
 			[]string{"Cases caught in time", "False alerts|per patient-day", "Calibration slope|1 is ideal"},
 			func(e *entry) []page.Cell {
-				figure := func(name string) eval.Estimate {
-					if system := s.Drop.Figures.System(e.Name); system != nil {
-						return (&entry{System: system}).figure(name)
-					}
-					return unknown
-				}
+				figure := func(name string) eval.Estimate { return drop.figure(e.Name, name) }
 				return []page.Cell{
 					asPercent.ranged(figure("timely_detection")), asRate.ranged(figure("false_alerts_per_day")), asRate.ranged(figure("calibration_slope")),
 				}

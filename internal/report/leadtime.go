@@ -127,7 +127,7 @@ func (s *siteView) pointsTable(e *entry) []page.Block {
 		if isQuantile(p) {
 			name.Text = p.Name + ": " + name.Text
 		}
-		row := table.Add(name, asShare.cell(p.Detection.Value), asReading.cell(p.MedianLeadH.Value), asRate.cell(p.FalseEpisodesPerDay.Value),
+		row := table.Add(name, asShare.cell(p.Detection.Value), asTenths.cell(p.MedianLeadH.Value), asRate.cell(p.FalseEpisodesPerDay.Value),
 			asShare.cell(p.TimelyDetection.Value), asRate.cell(p.FalseAlertsPerDay.Value), asCount.cell(shiftsPerDay*s.perShift(p.AlertsPerDay).Value),
 			asShare.cell(p.TimeInAlert.Value), asArea.cell(p.Utility.Value))
 		if name.Tags != nil {

@@ -12,8 +12,8 @@ import (
 
 // The pens of the two kinds of patient, which no system has.
 var (
-	casePen  = chart.Pen{Color: chart.Ink}
-	otherPen = chart.Pen{Color: chart.RGB(0x8894a1), Dash: shortDash}
+	casePen  = chart.Pen{Color: slate}
+	otherPen = chart.Pen{Color: steel, Dash: shortDash}
 )
 
 func (v *view) patients() []page.Block {

@@ -21,6 +21,10 @@ var (
 	olive     = chart.RGB(0x999933)
 	indigo    = chart.RGB(0x332288)
 
+	// For what belongs to no system.
+	slate = chart.RGB(0x34465a)
+	steel = chart.RGB(0x8d9bab)
+
 	longDash  = []vg.Length{9, 3}
 	shortDash = []vg.Length{4, 2.5}
 	dashDot   = []vg.Length{8, 2.5, 2, 2.5}

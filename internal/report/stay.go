@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/forewarn/forewarn/internal/eval"
 	"github.com/forewarn/forewarn/internal/icu"
@@ -194,8 +195,9 @@ func (s *StayPage) picker() *picker {
 	for _, contributions := range e.Contributions {
 		longest = max(longest, slices.Max(contributions), -slices.Min(contributions))
 	}
+	units := mapped(e.Features, func(feature string) string { return featureUnit(feature, s.Variables) })
 	for t := range p.Hours {
-		p.Hours[t].Drivers = drivers(e, t, effect, longest)
+		p.Hours[t].Drivers = drivers(e, units, t, effect, longest)
 	}
 	return p
 }
@@ -217,7 +219,7 @@ func (s *StayPage) status(t int) string {
 }
 
 // drivers lists an hour's largest effects, then the sum of the rest.
-func drivers(e *system.Explanation, t int, effect format, longest float64) [][4]any {
+func drivers(e *system.Explanation, units []string, t int, effect format, longest float64) [][4]any {
 	order := make([]int, len(e.Labels))
 	for f := range order {
 		order[f] = f
@@ -238,7 +240,7 @@ func drivers(e *system.Explanation, t int, effect format, longest float64) [][4]
 		case math.IsNaN(value):
 			add(f, "not measured", e.Contributions[f][t])
 		default:
-			add(f, asReading.text(eval.Number(value)), e.Contributions[f][t])
+			add(f, strings.TrimSpace(asReading.text(eval.Number(value))+" "+units[f]), e.Contributions[f][t])
 		}
 	}
 	if len(order) > shownDrivers {

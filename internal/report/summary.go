@@ -59,6 +59,8 @@ func (s *siteView) summarise(line func(cells ...string)) {
 				p := &e.Frozen.Point
 				line("  "+e.Name, scoreText(e.Frozen.Threshold.Value), asRate.phrase(p.FalseAlertsPerDay), asTenths.text(s.perShift(p.AlertsPerDay).Value))
 			}
+		} else if s.hasFigures() {
+			line("  operating_points.csv has the alerts at each threshold.")
 		}
 		return
 	}

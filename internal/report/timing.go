@@ -13,7 +13,7 @@ func (v *view) timing() []page.Block {
 	return []page.Block{
 		page.Prose("When each case was first scored high, at the frozen threshold. A first warning days ahead counts as early here, though staff could hardly link it to the onset."),
 		v.perJudgedSite((*siteView).hasCases, func(s *siteView) []page.Block {
-			frozen := filtered(s.frozen(), func(e *entry) bool { return !e.Baseline })
+			frozen := s.frozen()
 			if len(frozen) == 0 {
 				return []page.Block{page.Note("No threshold could be frozen.")}
 			}
@@ -24,7 +24,7 @@ func (v *view) timing() []page.Block {
 				tables = append(tables, half)
 			}
 			return []page.Block{
-				s.outcomesFigure(frozen), perSystem(frozen, (*entry).leadFigures),
+				page.Columns(s.outcomesFigure(frozen), perSystem(frozen, (*entry).leadFigures)),
 				page.Fold{Summary: "Hourly precision and recall, and lead counted from the label", Blocks: tables},
 			}
 		}),
@@ -32,7 +32,7 @@ func (v *view) timing() []page.Block {
 }
 
 func (s *siteView) outcomesFigure(entries []*entry) *page.Figure {
-	shades := []chart.Color{chart.Ink, chart.RGB(0x8894a1), chart.RGB(0xd5dae0)}
+	shades := []chart.Color{slate, steel, chart.RGB(0xd5dae0)}
 	panel := chart.Panel{X: chart.Share("Share of cases"), Y: chart.Axis{Rows: mapped(entries, (*entry).label)}}
 	for row, e := range entries {
 		t, start := &e.Frozen.Flags.FromOnset, eval.Number(0)
@@ -48,7 +48,7 @@ func (s *siteView) outcomesFigure(entries []*entry) *page.Figure {
 	for i, label := range []string{"early: before onset", "late", "missed"} {
 		keys = append(keys, chart.Key{Label: label, Pen: chart.Pen{Color: shades[i]}, Shape: chart.Block})
 	}
-	return &page.Figure{Name: "early-late-missed_" + s.stem, Title: "Early, late or missed", Chart: rowChart(panel, 21, keys...)}
+	return &page.Figure{Name: "early-late-missed_" + s.stem, Title: "Early, late or missed", Chart: rowChart(panel, 28, keys...)}
 }
 
 func (e *entry) leadFigures() []page.Block {
@@ -57,7 +57,7 @@ func (e *entry) leadFigures() []page.Block {
 		moment := fmt.Sprintf("the label (onset − %d h)", icu.LabelLead)
 		figures = append(figures, e.leadFigure("lead-at-half", "Lead time at a probability of 0.5", moment, &half.FromLabel))
 	}
-	return []page.Block{page.Columns(figures...)}
+	return figures
 }
 
 // leadBinHours is the width of a bin that was not joined with its neighbours.
@@ -81,7 +81,7 @@ func (e *entry) leadFigure(name, title, moment string, timing *eval.Timing) page
 		panel.X.Max, panel.X.Ticks = float64(end), append(panel.X.Ticks, chart.Tick{Value: float64(end), Label: label})
 	}
 	return &page.Figure{
-		Name: name + "_" + e.stem, Title: title, Rank: page.Detail, Chart: chart.Chart{Panels: []chart.Panel{panel}, Height: 210},
+		Name: name + "_" + e.stem, Title: title, Rank: page.Detail, Chart: chart.Chart{Panels: []chart.Panel{panel}, Height: 190},
 		Caption: page.Textf("Among leads of at most 48 h, the median is %s h and the mean %s h. A pale bar holds all longer leads.",
 			asReading.text(timing.MedianLeadH), asTenths.text(timing.MeanLeadH)),
 	}

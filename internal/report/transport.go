@@ -22,8 +22,13 @@ func (v *view) transport() []page.Block {
 	if len(v.Transport) > 0 {
 		blocks = append(blocks, page.Heading("Trained at one site, judged at another"), v.transportTabs())
 	}
-	reference := sites[max(0, slices.IndexFunc(sites, func(s *siteView) bool { return s.Trains }))]
-	return append(blocks, page.Heading("How the inputs differ from "+reference.Name), v.perSite(func(s *siteView) []page.Block {
+	reference := sites[0]
+	for _, s := range v.sites { // the pooled site, if there is one, comes last
+		if s.Trains {
+			reference = s
+		}
+	}
+	return append(blocks, page.Heading("How each site's inputs differ from those at "+reference.Name), v.perSite(func(s *siteView) []page.Block {
 		if s == reference || s.Pooled {
 			return nil
 		}
@@ -37,12 +42,13 @@ func (v *view) frozenAcrossSites(sites []*siteView) page.Block {
 	for part := range slices.Chunk(sites, 3) {
 		table := &page.Table{
 			Name: "transport_" + part[0].stem, Title: "The same frozen threshold at each site", Columns: page.Titles("System", "Threshold"),
+			Caption: "False alerts are per patient-day. Hindsight marks the stays on which a threshold was set to meet the target.",
 		}
 		for _, s := range part {
 			table.Columns = append(table.Columns, page.Column{Title: "Caught in time", Unit: "at " + s.Name},
-				page.Column{Title: "False alerts per patient-day", Unit: "at " + s.Name})
+				page.Column{Title: "False alerts", Unit: "at " + s.Name})
 		}
-		for _, e := range filtered(part[0].systems, func(e *entry) bool { return e.Frozen != nil && !e.Baseline }) {
+		for _, e := range part[0].frozen() {
 			cells := []page.Cell{{Text: e.Name, Pen: &e.pen}, {Text: scoreText(e.Frozen.Threshold.Value), Number: true}}
 			for _, s := range part {
 				cells = append(cells, s.frozenCells(e.Name)...)
@@ -65,7 +71,7 @@ func (s *siteView) frozenCells(name string) []page.Cell {
 	if e.inSample {
 		caught.Detail = tagInSample
 	} else if s.setHere(e) {
-		caught.Detail = "set here, with " + tagHindsight
+		caught.Detail = tagHindsight
 	}
 	return []page.Cell{caught, asRate.ranged(e.figure("false_alerts_per_day"))}
 }
@@ -117,7 +123,7 @@ func crossTable(name, title string, cells []TransportCell, figure func(*Transpor
 }
 
 // plottedShifts is how many variables the figure of drift shows.
-const plottedShifts = 14
+const plottedShifts = 10
 
 func (s *siteView) shift(reference *siteView) []page.Block {
 	shifts := describe.Shift(reference.Profile, s.Profile)
@@ -137,9 +143,9 @@ func (s *siteView) shift(reference *siteView) []page.Block {
 	}
 	notable := len(filtered(shifts, func(shift describe.VariableShift) bool { return shift.Shifted }))
 	return []page.Block{
-		page.Prose("At <b>%s</b>, %d of %s differ notably, in their values or in how often they are measured.", s.Name, notable, counted(len(shifts), "variable")),
+		page.Prose("%d of %s differ notably, in their values or in how often they are measured.", notable, counted(len(shifts), "variable")),
 		page.Columns(
-			driftFigure("value-drift_"+s.stem, "Largest drifts in values", "0 is no change; 1 is a move by the variable's own spread, or a stuck feed.", shifts,
+			driftFigure("value-drift_"+s.stem, "Largest drifts in values", "Labels give the medians. 0 is no change; 1 is a move by the variable's own spread, or a stuck feed.", shifts,
 				func(shift describe.VariableShift) (eval.Number, string) {
 					return shift.ValueDrift, asReading.text(shift.ReferenceMedian) + " → " + asReading.text(shift.Median) + " " + shift.Unit
 				}),
@@ -168,5 +174,5 @@ func driftFigure(name, title, caption string, shifts []describe.VariableShift, d
 		panel.X.Max, panel.Y.Rows = max(panel.X.Max, 1.75*float64(value)), append(panel.Y.Rows, shift.Label)
 		panel.Add(rowBar(row, 0, value, ink), chart.Label{At: inRow(float64(row))(value), Text: change, Color: chart.Muted})
 	}
-	return &page.Figure{Name: name, Title: title, Chart: rowChart(panel, 17), Caption: page.Textf("%s Dark bars are notable.", caption)}
+	return &page.Figure{Name: name, Title: title, Chart: rowChart(panel, 19), Caption: page.Textf("%s Dark bars are notable.", caption)}
 }

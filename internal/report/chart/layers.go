@@ -147,7 +147,7 @@ func (l Label) Plot(c draw.Canvas, p *plot.Plot) {
 		if at.X+ink.Width(text) > c.Max.X+margin {
 			at.X, ink.XAlign = at.X-2*gap, draw.XRight
 		}
-		at.Y = min(at.Y+l.Lift, c.Max.Y-tickSize/2)
+		at.Y = min(at.Y+l.Lift+textLift, c.Max.Y-tickSize/2)
 		c.FillText(ink, at, text)
 	}
 }

@@ -31,8 +31,8 @@ func layOutLegend(keys []Key) legend {
 	}
 	l := legend{keys: make([]Key, len(keys))}
 	for i, key := range keys {
-		key.Label = fit(key.Label, tickSize, width/2-keyWidth-2*keyGap)
-		l.keys[i], l.pitch = key, max(l.pitch, keyWidth+2*keyGap+textWidth(key.Label, tickSize))
+		key.Label = fit(key.Label, tickSize, width/2-keyWidth-3*keyGap)
+		l.keys[i], l.pitch = key, max(l.pitch, keyWidth+3*keyGap+textWidth(key.Label, tickSize))
 	}
 	l.columns = max(1, min(len(keys), int(width/l.pitch)))
 	l.pitch = min(l.pitch+gutter, width/vg.Length(l.columns))
@@ -51,6 +51,6 @@ func (l *legend) draw(c draw.Canvas) {
 			c.StrokeLine2(key.Pen.style(), at.X, at.Y, at.X+keyWidth, at.Y)
 		}
 		key.Shape.draw(&c, key.Pen.Color, at.Add(vg.Point{X: keyWidth / 2}))
-		c.FillText(style(tickSize, Ink, draw.XLeft, draw.YCenter), at.Add(vg.Point{X: keyWidth + keyGap, Y: 1.5}), key.Label)
+		c.FillText(style(tickSize, Ink, draw.XLeft, draw.YCenter), at.Add(vg.Point{X: keyWidth + keyGap, Y: textLift}), key.Label)
 	}
 }

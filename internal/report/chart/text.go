@@ -14,6 +14,7 @@ import (
 const (
 	labelSize = 12
 	tickSize  = 11
+	textLift  = 1.5 // centres lower-case letters on a line
 )
 
 var typesetter = &cachingTypesetter{Plain: text.Plain{Fonts: font.DefaultCache}}

@@ -52,8 +52,8 @@ type Cell struct {
 	Tags      []string // caveats, such as "in-sample"
 	Tone      Tone
 	Link      string     // a place in this page, or a file beside it
-	Pen       *chart.Pen // its swatch is shown or, with Bar, a bar of its colour
-	Bar       float64    // the share of the cell's width that a bar fills
+	Pen       *chart.Pen // of a system, whose swatch is shown
+	Bar       float64    // the share of the cell's width that a bar of Pen's colour fills
 }
 
 // Text is a cell of plain text.
@@ -92,16 +92,16 @@ func (c *Cell) markup() Markup {
 	if c.Tone != Plain {
 		text = Textf(`<span class="verdict %s">%s</span>`, c.Tone, text)
 	}
-	switch {
-	case c.Bar > 0:
-		text += Textf(`<i class="bar" style="width:%.1f%%;background:%s"></i>`, 100*min(c.Bar, 1), c.Pen.Hex())
-	case c.Pen != nil:
+	if c.Pen != nil {
 		text = Textf(`<span class="name">%s%s</span>`, Swatch(*c.Pen), text)
 	}
 	for _, tag := range c.Tags {
 		text += Textf(` <span class="tag">%s</span>`, tag)
 	}
-	if c.Low != "" {
+	if c.Bar > 0 {
+		text += Textf(`<i class="bar" style="width:%.1f%%;background:%s"></i>`, 100*min(c.Bar, 1), c.Pen.Hex())
+	}
+	if c.Low != "" && (c.Low != c.Text || c.High != c.Text) {
 		text += Textf(` <small class="interval">%s to %s</small>`, c.Low, c.High)
 	}
 	if c.Detail != "" {
