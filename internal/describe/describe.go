@@ -87,7 +87,7 @@ type VariableShift struct {
 	Median          eval.Number `json:"median"`
 	ReferencePerDay eval.Number `json:"reference_per_day"`
 	PerDay          eval.Number `json:"per_day"`
-	// ValueDrift is 0 for equal values, and 1 for a stuck feed or a move by the reference's own spread.
+	// ValueDrift is 0 for values that differ only by chance, and about 1 for a stuck feed or a move by the reference's own spread.
 	ValueDrift eval.Number `json:"value_drift"`
 	// RateDrift is 0 for equal rates, 0.5 for one that halved or doubled, and 1 for one that vanished.
 	RateDrift eval.Number `json:"rate_drift"`

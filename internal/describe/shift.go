@@ -32,8 +32,9 @@ func Shift(reference, site Profile) []VariableShift {
 			Name: now.Name, Label: now.Label, Unit: now.Unit, Kind: now.Kind, Routine: before.Coverage >= 0.5,
 			ReferenceMedian: before.Values.All.Median, Median: now.Values.All.Median,
 			ReferencePerDay: before.PerDay, PerDay: now.PerDay,
-			ValueDrift: eval.Round(max(distance(before.Percentiles, now.Percentiles), sticking(before, now))),
 		}
+		chance := 2 * math.Sqrt(1/covered(before, reference.Stays)+1/covered(now, site.Stays))
+		shift.ValueDrift = eval.Round(max(distance(before.Percentiles, now.Percentiles)-chance, sticking(before, now)))
 		a, b := rate(before, now, reference.Stays), rate(now, before, site.Stays)
 		shift.RateDrift = eval.Round(math.Abs(a-b) / max(a, b))
 		shift.Shifted = shift.ValueDrift >= NotableDrift || shift.RateDrift >= NotableDrift
@@ -44,6 +45,14 @@ func Shift(reference, site Profile) []VariableShift {
 
 // isGroup reports whether a variable is a category whose counts only eval.Census may give.
 func isGroup(name string) bool { return name == "Gender" || name == "Unit1" || name == "Unit2" }
+
+// covered counts the stays with a reading.
+func covered(v *Variable, stays int) float64 {
+	if !v.Coverage.Known() {
+		return float64(stays)
+	}
+	return float64(v.Coverage) * float64(stays)
+}
 
 // distance is the mean gap between matching percentiles, over the reference's mean gap to its median.
 func distance(reference, site []eval.Number) float64 {

@@ -92,17 +92,21 @@ func alertsPerCase(_ *totals, c *counts, r int) float64 {
 	return float64(c[falseAlerts][r]+c[septicAlerts][r]) / float64(c[timely][r])
 }
 
+func (t *totals) draws(f formula, c *counts) []float64 {
+	draws := make([]float64, len(t.NonSepticRows))
+	for r := range draws {
+		draws[r] = f(t, c, r)
+	}
+	return draws
+}
+
 // point works out a threshold's figures. Unless full, it spares the intervals that no curve shows.
 func (t *totals) point(threshold Threshold, c *counts, full bool) Point {
-	draws := make([]float64, len(t.Septic))
 	figure := func(f formula, interval bool) Estimate {
 		if !interval {
 			return Plain(f(t, c, 0))
 		}
-		for r := range draws {
-			draws[r] = f(t, c, r)
-		}
-		return estimate(draws)
+		return estimate(t.draws(f, c))
 	}
 	return Point{
 		Name: threshold.Name, Threshold: Number(threshold.Value),

@@ -95,7 +95,7 @@ func (j *judge) judgeGroups(g int, groups []Group, outcomes []outcome) {
 			s.detected.Add(i, count(outcomes[i].detected(stay)))
 		default:
 			s.rows.Add(i, stay.Rows)
-			s.alerts.Add(i, hoursPerDay*outcomes[i].alerts)
+			s.alerts.Add(i, outcomes[i].alerts)
 		}
 	}
 	for i := range groups {
@@ -105,7 +105,8 @@ func (j *judge) judgeGroups(g int, groups []Group, outcomes []outcome) {
 			group.Detection = estimate(ratios(s.detected.Totals(), s.septic.Totals()))
 		}
 		if group.NonSeptic.Known() {
-			group.FalseAlertsPerDay = estimate(ratios(s.alerts.Totals(), s.rows.Totals()))
+			own, at := totals{NonSepticRows: s.rows.Totals()}, counts{falseAlerts: s.alerts.Totals()}
+			group.FalseAlertsPerDay = estimate(own.draws(falseAlertsPerDay, &at))
 		}
 	}
 }

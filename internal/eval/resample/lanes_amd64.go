@@ -4,15 +4,23 @@ package resample
 
 import "golang.org/x/sys/cpu"
 
-func addLanes(totals *[lanes]int64, stream []uint8, terms []term) {
-	if cpu.X86.HasAVX2 {
-		addLanesAVX2(totals, stream, terms)
-		return
+// addLanes adds the terms to the totals. If short, their sum fits 16 bits, which is twice as fast.
+func addLanes(totals *[lanes]int64, stream []uint8, terms []term, short bool) {
+	switch {
+	case !cpu.X86.HasAVX2:
+		addLanesPortable(totals, stream, terms)
+	case short:
+		add128Short(&totals[0], &stream[0], terms)
+	default:
+		add64(&totals[0], &stream[0], terms)
+		add64(&totals[64], &stream[64], terms)
 	}
-	addLanesPortable(totals, stream, terms)
 }
 
-// addLanesAVX2 needs at least one term.
-//
+// These need at least one term.
+
 //go:noescape
-func addLanesAVX2(totals *[lanes]int64, stream []uint8, terms []term)
+func add128Short(totals *int64, stream *uint8, terms []term)
+
+//go:noescape
+func add64(totals *int64, stream *uint8, terms []term)

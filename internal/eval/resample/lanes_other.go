@@ -2,6 +2,6 @@
 
 package resample
 
-func addLanes(totals *[lanes]int64, stream []uint8, terms []term) {
+func addLanes(totals *[lanes]int64, stream []uint8, terms []term, _ bool) {
 	addLanesPortable(totals, stream, terms)
 }

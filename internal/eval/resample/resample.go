@@ -17,7 +17,7 @@ const (
 	places    = 1 << 18 // few enough for the stream to stay in a core's cache
 	maxWeight = 15
 	maxFactor = math.MaxInt16
-	batch     = 512 // terms per pass; batch × maxFactor × maxWeight fits 32 bits
+	batch     = 256 // terms per pass; batch × maxFactor × maxWeight fits 32 bits
 )
 
 // Weights says how often each stay is drawn in each resample.

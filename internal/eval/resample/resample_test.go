@@ -22,8 +22,8 @@ func patients(n int) []icu.Stay {
 
 func TestTotalsEqualAPlainLoop(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
-	for _, resamples := range []int{0, 1, 63, 64, 65, 200} {
-		for _, largest := range []int{1, maxFactor, 5 * maxFactor} {
+	for _, resamples := range []int{0, 1, 127, 128, 129, 300} {
+		for _, largest := range []int{1, 17, maxFactor, 5 * maxFactor} {
 			w, values, want := New(patients(1500), resamples, 3), make([]int, 1500), make([]int64, resamples+1)
 			for stay := range values {
 				values[stay] = random.IntN(2*largest+1) - largest
@@ -41,10 +41,11 @@ func TestTotalsEqualAPlainLoop(t *testing.T) {
 
 func TestAFullBatchDoesNotOverflow(t *testing.T) {
 	stream := slices.Repeat([]uint8{maxWeight}, lanes)
-	for _, factor := range []int32{maxFactor, -maxFactor} {
+	const short = math.MaxInt16 / maxWeight / batch
+	for _, factor := range []int32{maxFactor, -maxFactor, short, -short} {
 		var fast, portable [lanes]int64
 		terms := slices.Repeat([]term{{0, factor}}, batch)
-		addLanes(&fast, stream, terms)
+		addLanes(&fast, stream, terms, max(factor, -factor) == short)
 		addLanesPortable(&portable, stream, terms)
 		if fast != portable || fast[0] != int64(factor)*batch*maxWeight {
 			t.Errorf("got %d and %d", fast[0], portable[0])

@@ -1,9 +1,12 @@
 package resample
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // lanes is how many resamples one pass over the terms serves.
-const lanes = 64
+const lanes = 128
 
 // term is a factor on the weights from a place on. The assembly knows this layout.
 type term struct{ place, factor int32 }
@@ -27,19 +30,20 @@ func (w *Weights) Put(b *Batch, stay, value int) bool {
 
 // Drain empties the batch into totals: as it is into totals[0], and weighted into one more per resample.
 func (w *Weights) Drain(b *Batch, totals []int64) {
-	for _, t := range b.terms {
-		totals[0] += int64(t.factor)
-	}
-	for from := 0; from < len(b.terms); from += batch {
-		terms := b.terms[from:min(from+batch, len(b.terms))]
-		r := 0
+	for terms := range slices.Chunk(b.terms, batch) {
+		r, size := 0, int32(0)
+		for _, t := range terms {
+			totals[0] += int64(t.factor)
+			size += max(t.factor, -t.factor)
+		}
+		short := size*maxWeight <= math.MaxInt16
 		for ; r+lanes <= w.resamples; r += lanes {
-			addLanes((*[lanes]int64)(totals[1+r:]), w.stream[r:], terms)
+			addLanes((*[lanes]int64)(totals[1+r:]), w.stream[r:], terms, short)
 		}
 		if r < w.resamples {
 			var rest [lanes]int64
 			copy(rest[:], totals[1+r:])
-			addLanes(&rest, w.stream[r:], terms)
+			addLanes(&rest, w.stream[r:], terms, short)
 			copy(totals[1+r:], rest[:])
 		}
 	}
