@@ -20,7 +20,7 @@ func NewDataset(cuts Cuts, rows int) *Dataset {
 	d := &Dataset{cuts: cuts, search: make([]searchTree, len(cuts)), rows: rows}
 	// An odd number of tiles keeps one row's columns out of the same cache set.
 	d.stride = ((rows+tileRows-1)/tileRows | 1) * tileRows
-	d.bins = make([]uint8, d.stride * len(cuts))
+	d.bins = make([]uint8, d.stride*len(cuts))
 	for c := range cuts {
 		d.search[c].fill(cuts[c])
 	}

@@ -11,6 +11,7 @@ import (
 
 const (
 	stripesPerWorker = 8
+	minTaskRows      = 2 * batchRows
 	minStripeTiles   = 32
 )
 
@@ -134,6 +135,7 @@ func (g *grower) sumRoot(bagSeed uint64, dither uint32) {
 		from, to := s.from*tileRows, s.to*tileRows
 		kernel.gradients(g.rows.margins[from:to], g.rows.weights[from:to], dither+uint32(from)*ditherStep, g.gradients[from:to])
 		g.accumulators[worker].add(g.data, &g.layout, g.gradients, s.rows(0), g.bag)
+		g.accumulators[worker].flush(g.data, &g.layout, g.gradients)
 	})
 }
 
@@ -182,11 +184,16 @@ func (g *grower) divide(tree *Tree, parent *leaf, last bool) (left, right *leaf)
 	}
 	larger.histogram = parent.histogram
 	deeper := !last && left.depth < g.params.MaxDepth && (g.splitter.canSplit(left.total) || g.splitter.canSplit(right.total))
-	g.team.run(len(g.stripes), func(worker, s int) {
-		g.stripes[s].divide(g.data, d)
-		if deeper {
-			g.accumulators[worker].add(g.data, &g.layout, g.gradients, g.stripes[s].rows(smaller.node), g.bag)
+	// For a small child each task takes several stripes, so as to fill its batches.
+	tasks := min(max(int(smaller.total.rows)/minTaskRows, len(g.accumulators)), len(g.stripes))
+	g.team.run(tasks, func(worker, task int) {
+		for s := len(g.stripes) * task / tasks; s < len(g.stripes)*(task+1)/tasks; s++ {
+			g.stripes[s].divide(g.data, d)
+			if deeper {
+				g.accumulators[worker].add(g.data, &g.layout, g.gradients, g.stripes[s].rows(smaller.node), g.bag)
+			}
 		}
+		g.accumulators[worker].flush(g.data, &g.layout, g.gradients)
 	})
 	if deeper {
 		g.findSplits(smaller, larger)

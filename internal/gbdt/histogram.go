@@ -34,7 +34,8 @@ type accumulator struct {
 	recentRows int
 	older      []sums
 	spilled    bool
-	tiles      [batchTiles]tile
+	batch      []tile
+	batchRows  int
 	scratch    batchScratch
 }
 
@@ -42,32 +43,33 @@ func newAccumulator(columns, bins int) accumulator {
 	return accumulator{recent: make([]binSums, (columns+7)&^7), older: make([]sums, bins)}
 }
 
-// add sums the gradients of those rows that bag marks, by column and bin.
+// add sums the gradients of those rows that bag marks, by column and bin. Call flush after the last.
 func (a *accumulator) add(data *Dataset, l *layout, gradients []derivatives, rows []tile, bag []uint64) {
-	for len(rows) > 0 {
-		tiles, count := 0, 0
-		for ; len(rows) > 0 && tiles < batchTiles; rows = rows[1:] {
-			t := rows[0]
-			t.mask &= bag[uint(t.first)/tileRows]
-			size := bits.OnesCount64(t.mask)
-			if count+size > batchRows {
-				break
-			}
-			a.tiles[tiles] = t
-			tiles, count = tiles+int(bit(size > 0)), count+size
+	for _, t := range rows {
+		t.mask &= bag[uint(t.first)/tileRows]
+		size := bits.OnesCount64(t.mask)
+		if a.batchRows+size > batchRows || len(a.batch) == batchTiles {
+			a.flush(data, l, gradients)
 		}
-		if count == 0 {
-			return
+		if size > 0 {
+			a.batch, a.batchRows = append(a.batch, t), a.batchRows+size
 		}
-		if a.recentRows+count > packedRows {
-			for i := range l.columns {
-				kernel.drain(&a.recent[i], l.bins(a.older, i))
-			}
-			a.recentRows, a.spilled = 0, true
-		}
-		a.recentRows += count
-		kernel.addBatch(data, l.columns, gradients, a.tiles[:tiles], a.recent, &a.scratch)
 	}
+}
+
+// flush sums the rows that wait in the batch.
+func (a *accumulator) flush(data *Dataset, l *layout, gradients []derivatives) {
+	if a.batchRows == 0 {
+		return
+	}
+	if a.recentRows+a.batchRows > packedRows {
+		for i := range l.columns {
+			kernel.drain(&a.recent[i], l.bins(a.older, i))
+		}
+		a.recentRows, a.spilled = 0, true
+	}
+	kernel.addBatch(data, l.columns, gradients, a.batch, a.recent, &a.scratch)
+	a.recentRows, a.batch, a.batchRows = a.recentRows+a.batchRows, a.batch[:0], 0
 }
 
 // collect moves what was summed for the layout's i-th column into bins.

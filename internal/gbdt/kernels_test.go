@@ -69,6 +69,7 @@ func TestHistogramsMatchARowByRowSum(t *testing.T) {
 			for range 2 { // the second use must find it empty
 				rows := randomRows(random, tiles)
 				a.add(data, &l, gradients, rows, bag)
+				a.flush(data, &l, gradients)
 				listed := listRows(rows)
 				for i, c := range l.columns {
 					got, want := make([]sums, len(data.cuts[c])+1), make([]sums, len(data.cuts[c])+1)
