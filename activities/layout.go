@@ -26,13 +26,17 @@ func (p planner) layOut(ctx context.Context, request ingest.Request, files []ing
 		return nil, err
 	}
 	shards := assignFiles(*previous, files, request.ShardSize)
+	return shards, layouts.Put(ctx, p.store, key, new(layoutOf(shards)))
+}
+
+func layoutOf(shards []shard) [][]string {
 	layout := make([][]string, len(shards))
 	for i, s := range shards {
 		for _, file := range s.Files {
 			layout[i] = append(layout[i], file.Name)
 		}
 	}
-	return shards, layouts.Put(ctx, p.store, key, &layout)
+	return layout
 }
 
 // assignFiles leaves each known file with its old neighbours and gives the others new shards, so

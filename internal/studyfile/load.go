@@ -106,15 +106,15 @@ func complete(s *study.Study, folder string) error {
 		}
 		locations = append(locations, &spec.Model)
 	}
-	for _, baseline := range system.Baselines() {
-		if !slices.ContainsFunc(s.Systems, func(spec study.System) bool { return spec.Name == baseline.Name }) {
-			s.Systems = append(s.Systems, baseline)
-		}
-	}
 	for _, location := range locations {
 		var err error
 		if *location, err = Resolve(folder, *location); err != nil {
 			return err
+		}
+	}
+	for _, baseline := range system.Baselines() {
+		if !slices.ContainsFunc(s.Systems, func(spec study.System) bool { return spec.Name == baseline.Name }) {
+			s.Systems = append(s.Systems, baseline)
 		}
 	}
 	return nil

@@ -64,6 +64,10 @@ func parseDocument(name string, text []byte) (*yaml.Node, error) {
 	if err := decoder.Decode(&next); !errors.Is(err, io.EOF) && (err != nil || next.Content[0].Tag != "!!null") {
 		return nil, fault.Place{File: name, Line: next.Line}.Errorf("a second document begins here. Keep one study in a file")
 	}
+	// Decoding refuses aliases that contain themselves or multiply without bound.
+	if err := document.Decode(new(any)); err != nil {
+		return nil, yamlFault(name, err)
+	}
 	return document.Content[0], nil
 }
 
