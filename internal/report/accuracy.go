@@ -49,7 +49,7 @@ var chanceKey = chart.Key{Label: "chance", Pen: baselinePens[eval.AlwaysOn]}
 func (s *siteView) rocFigure() *page.Figure {
 	panel := chart.Panel{X: chart.Share("Negative hours that are high"), Y: chart.Share("Positive hours that are high (recall)")}
 	panel.Add(chart.Line{Points: []chart.Point{{}, {X: 1, Y: 1}}, Pen: chanceKey.Pen})
-	keys := s.drawSystems(&panel, s.informative(), func(e *entry) []chart.Point { return curveOf(e.ROC) })
+	keys := drawSystems(&panel, s.informative(), s.featured(), func(e *entry) []chart.Point { return curveOf(e.ROC) })
 	return &page.Figure{Name: "roc_" + s.stem, Title: "ROC curve", Chart: chart.Single(panel, append(keys, chanceKey)...)}
 }
 
@@ -68,7 +68,7 @@ func (s *siteView) precisionFigure() *page.Figure {
 		Y: chart.Axis{Label: "High hours that are positive (precision)", Percent: true, Max: min(1, 1.25*float64(top))},
 	}
 	panel.Add(chart.Horizontal(float64(s.Figures.LabelShare), chanceKey.Pen))
-	keys := s.drawSystems(&panel, s.informative(), func(e *entry) []chart.Point { return curveOf(e.PR) })
+	keys := drawSystems(&panel, s.informative(), s.featured(), func(e *entry) []chart.Point { return curveOf(e.PR) })
 	return &page.Figure{Name: "precision-recall_" + s.stem, Title: "Precision against recall", Chart: chart.Single(panel, append(keys, chanceKey)...)}
 }
 
@@ -96,12 +96,16 @@ func (e *entry) calibrationFigure() []page.Block {
 	top, line := 0.0, chart.Line{Pen: e.pen}
 	var dots []chart.Layer
 	for _, bin := range e.Calibration.Curve {
-		top = max(top, float64(bin.Predicted), float64(bin.Observed.Value))
+		for _, risk := range []eval.Number{bin.Predicted, bin.Observed.Value, bin.Observed.Hi} {
+			if risk.Known() {
+				top = max(top, min(1, 1.05*float64(risk)))
+			}
+		}
 		line.Points = append(line.Points, at(bin.Predicted, bin.Observed.Value))
 		dots = append(dots, whisker(bin.Observed, e.pen.Color, chart.Dot, inColumn(float64(bin.Predicted)))...)
 	}
 	panel := chart.Panel{
-		X: chart.Axis{Label: "Predicted risk", Percent: true, Zero: true}, Y: chart.Axis{Label: "Hours that were positive", Percent: true, Zero: true},
+		X: chart.Axis{Label: "Predicted risk", Percent: true, Max: top}, Y: chart.Axis{Label: "Hours that were positive", Percent: true, Max: top},
 		Layers: append([]chart.Layer{chart.Line{Points: []chart.Point{{}, {X: top, Y: top}}, Pen: guide}, line}, dots...),
 	}
 	return []page.Block{&page.Figure{
@@ -124,10 +128,11 @@ func (s *siteView) benefitFigure() page.Block {
 		X: chart.Axis{Label: "Risk from which acting is worth its cost", Percent: true, Zero: true},
 		Y: chart.Axis{Label: "Net true positives per 1,000 hours", Min: -top / 4, Max: top},
 	}
-	keys := s.drawSystems(&panel, entries, func(e *entry) []chart.Point { return curve(e, func(b eval.Benefit) eval.Number { return b.System }) })
+	keys := drawSystems(&panel, entries, s.featured(), func(e *entry) []chart.Point { return curve(e, func(b eval.Benefit) eval.Number { return b.System }) })
 	panel.Add(chart.Horizontal(0, guide), chart.Line{Points: curve(entries[0], func(b eval.Benefit) eval.Number { return b.All }), Pen: all.Pen})
 	return &page.Figure{
 		Name: "net-benefit_" + s.stem, Title: "Net benefit", Chart: chart.Single(panel, slices.Concat(keys, []chart.Key{all, {Label: "act on none", Pen: guide}})...),
-		Caption: "A probability is taken at its word; any other score, at its frozen threshold. A system is of use where it lies above both plain policies.",
+		Caption: "A probability is taken at its word; any other score, at its frozen threshold. " +
+			"A system is of use where it lies above both plain policies; one whose risks are far too high lies on “act on all”.",
 	}
 }

@@ -11,7 +11,11 @@ import (
 
 func (v *view) answer() []page.Block {
 	cards := mapped(v.externalFirst(), func(s *siteView) page.Block {
-		head := []page.Block{page.Heading(s.Name), page.Note("%s · %s", s.size(), s.judgedOn())}
+		name := s.Name
+		if s.Pooled {
+			name += ": " + listed(v.Study.Train) + " together"
+		}
+		head := []page.Block{page.Heading(name), page.Note("%s · %s", s.size(), s.judgedOn())}
 		return page.Group{Class: "card", Blocks: append(head, s.answer()...)}
 	})
 	terms := page.Prose("Each system is set to catch <b>%s of cases in time</b>, meaning an alert in the %d h before onset. "+
@@ -37,7 +41,7 @@ func (s *siteView) answer() []page.Block {
 	for _, caveat := range s.caveats() {
 		blocks = append(blocks, page.Notice{Tone: page.Caution, Text: page.Textf("%s", caveat)})
 	}
-	caption := page.Textf("Up and to the left is better. The chance line is screening patients picked by lot. %s", s.bandNote())
+	caption := page.Textf("Up and to the left is better. The chance line is screening patients picked by lot. %s", s.bandNote(s.featured()))
 	return append(blocks, &page.Figure{
 		Name: "headline_" + s.stem, Title: "Cases caught against false alerts, at every threshold", Rank: page.Essential,
 		Chart: s.timelyChart(s.ranked, s.featured()), Caption: caption,
@@ -86,13 +90,27 @@ func change(ratio eval.Number) string {
 // cost is what the leader means for a unit's staff.
 func (s *siteView) cost() page.Paragraph {
 	load := s.perShift(s.leader.Burden.AlertsPerDay)
-	text := page.Textf("On %s that is about <b>%s alerts a shift</b>, true and false, or %s interruptions a day.",
-		counted(s.study.Beds, "bed"), asCount.text(load.Value), asCount.text(shiftsPerDay*load.Value))
-	if frozen := s.leader.Frozen; frozen != nil && !s.setHere(s.leader) {
-		text += page.Textf(" With the threshold %s, and no hindsight, it catches %s of cases at %s alerts a shift.", s.frozenOrigin(s.leader),
-			asPercent.phrase(frozen.Point.TimelyDetection), asCount.text(s.perShift(frozen.Point.AlertsPerDay).Value))
+	text := page.Textf("On %s that is <b>%s alerts a shift</b>, true and false: about %s interruptions a day.",
+		counted(s.study.Beds, "bed"), asTenths.text(load.Value), asCount.text(shiftsPerDay*load.Value))
+	if outcome, short := s.frozenOutcome(); !short {
+		text += page.Textf(" %s", outcome)
 	}
 	return page.Paragraph{Text: text}
+}
+
+// frozenOutcome says what the leader does at a threshold that was set without these stays, and
+// whether that falls clearly short of the target.
+func (s *siteView) frozenOutcome() (text string, short bool) {
+	if s.leader.Frozen == nil || s.setHere(s.leader) {
+		return "", false
+	}
+	p := &s.leader.Frozen.Point
+	highest := p.TimelyDetection.Value
+	if p.TimelyDetection.HasInterval() {
+		highest = p.TimelyDetection.Hi
+	}
+	return fmt.Sprintf("At the threshold %s, %s catches %s of cases, with %s alerts a shift.", s.frozenOrigin(s.leader), s.leader.spoken(),
+		asPercent.phrase(p.TimelyDetection), asTenths.text(s.perShift(p.AlertsPerDay).Value)), float64(highest) < s.study.Target
 }
 
 // yardsticks is those that the site has, other than its leader.
@@ -137,49 +155,4 @@ func contrastCell(c *eval.Comparison, f format, express func(ratio eval.Estimate
 		cell.Detail = "no clear difference"
 	}
 	return cell
-}
-
-// caveats is what a reader must know before taking the site's leader for the best system.
-func (s *siteView) caveats() []string {
-	var caveats []string
-	add := func(format string, args ...any) { caveats = append(caveats, fmt.Sprintf(format, args...)) }
-	for _, audit := range s.Figures.Audits {
-		if audit.Name == eval.AuditEvents && audit.Verdict != eval.Pass {
-			add("%s", audit.Finding)
-		}
-	}
-	leader := s.leader
-	if leader == nil {
-		return caveats
-	}
-	bestOf := func(kind string, test func(*entry) bool) string {
-		if next := first(s.candidates(), test); next != nil {
-			return fmt.Sprintf(" The best system that %s is %s, at %s.", kind, next.spoken(), asRate.text(next.Burden.Burden.Value))
-		}
-		return ""
-	}
-	if leader.inSample {
-		add("%s is judged in-sample, on stays that it was trained on, and will do worse on new patients.%s",
-			leader.Name, bestOf("is not", func(e *entry) bool { return !e.inSample }))
-	} else if leader.OverlapUnknown {
-		add("%s is a saved model whose training stays are not known here. If any of these stays were among them, its figures are too good.", leader.Name)
-	}
-	if leader.card.ReadsClock {
-		add("%s reads the time since admission, so part of its lead may owe nothing to the patient's state.%s",
-			leader.Name, bestOf("does not", func(e *entry) bool { return !e.card.ReadsClock }))
-	}
-	if leader.Burden.LeansOnAlwaysOn {
-		add("No threshold of %s reaches the target short of alerting on everyone, so its figure leans on that point.", leader.spoken())
-	}
-	tied := filtered(s.ranked, func(e *entry) bool {
-		c := e.Against(leader.Name)
-		return c != nil && c.Burden.Standing == eval.Unclear
-	})
-	if len(tied) > 0 {
-		add("The data cannot tell %s from %s: the interval includes no difference.", leader.spoken(), listed(mapped(tied, (*entry).spoken)))
-	}
-	if s.Figures.Resamples == 0 {
-		add("The study asks for no intervals, so any difference here may be chance.")
-	}
-	return caveats
 }

@@ -226,7 +226,7 @@ func testNames(t *testing.T, browser *rod.Browser) {
 		if scripts := texts(page, "img, script:not([type])"); len(scripts) != 1 || page.MustInfo().Title == "taken" {
 			t.Errorf("a name became an element: %d found", len(scripts))
 		}
-		if options := texts(page, "option"); len(options) > 0 && !(slices.Contains(options, hostileSite) && slices.Contains(options, hostileSystem)) {
+		if options := texts(page, "option"); len(options) > 0 && (!slices.Contains(options, hostileSite) || !slices.Contains(options, hostileSystem)) {
 			t.Errorf("the explorer offers %q", options)
 		}
 	}

@@ -125,9 +125,12 @@ func (s *siteView) pointColumns() []string {
 }
 
 func (s *siteView) pointCells(p *eval.Point) []page.Cell {
-	load := s.perShift(p.AlertsPerDay)
+	load, threshold := s.perShift(p.AlertsPerDay), page.Cell{Text: scoreText(float64(p.Threshold)), Number: true}
+	if p.TimeInAlert.Value == 1 {
+		threshold.Detail = "always high"
+	}
 	return []page.Cell{
-		{Text: scoreText(float64(p.Threshold)), Number: true},
+		threshold,
 		asPercent.ranged(p.TimelyDetection), asRate.ranged(p.FalseAlertsPerDay), asTenths.ranged(load),
 		asCount.ranged(scaled(load, shiftsPerDay)), asCount.ranged(p.AlertsPerCase), asTenths.ranged(p.MedianLeadH),
 	}

@@ -21,8 +21,8 @@ func (s *siteView) featured() []*entry {
 }
 
 // drawSystems adds a line per system, the first on top and the featured ones heavier, and returns their keys.
-func (s *siteView) drawSystems(panel *chart.Panel, entries []*entry, curve func(*entry) []chart.Point) []chart.Key {
-	keys, featured := make([]chart.Key, len(entries)), s.featured()
+func drawSystems(panel *chart.Panel, entries, featured []*entry, curve func(*entry) []chart.Point) []chart.Key {
+	keys := make([]chart.Key, len(entries))
 	for i, e := range slices.Backward(entries) {
 		keys[i] = chart.Key{Label: e.label(), Pen: e.pen.Wide(1.3)}
 		if slices.Contains(featured, e) {
@@ -74,7 +74,7 @@ func (s *siteView) timelyChart(entries, banded []*entry) chart.Chart {
 		panel.Add(band(e.Band, e.pen.Color))
 	}
 	panel.Add(chart.Line{Points: []chart.Point{{}, everyone}, Pen: chance})
-	keys := s.drawSystems(&panel, filtered(entries, func(e *entry) bool { return e.Name != eval.AlwaysOn }), timelyCurve)
+	keys := drawSystems(&panel, filtered(entries, func(e *entry) bool { return e.Name != eval.AlwaysOn }), banded, timelyCurve)
 	keys = append(keys, chart.Key{Label: "chance line", Pen: chance})
 
 	inUse := false

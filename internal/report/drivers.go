@@ -1,7 +1,9 @@
 package report
 
 import (
+	"cmp"
 	"regexp"
+	"strings"
 
 	"github.com/forewarn/forewarn/internal/describe"
 	"github.com/forewarn/forewarn/internal/eval"
@@ -15,6 +17,8 @@ const (
 	plottedFeatures = 20
 	plottedEffects  = 6
 )
+
+var unmeasuredPen = chart.Pen{Color: chart.Ink, Dash: dotted, Width: 1.2}
 
 func (v *view) drivers() []page.Block {
 	tabs := v.perSite(func(s *siteView) []page.Block {
@@ -46,17 +50,19 @@ func (v *view) effects(e *entry) []page.Block {
 		table.Add(page.Text(feature.Label), page.Text(feature.Feature), asArea.cell(feature.Importance))
 	}
 	figures := []page.Block{&page.Figure{
-		Name: "importance_" + e.stem, Title: "The inputs that matter most", Rank: page.Detail, Chart: rowChart(panel, 19),
+		Name: "importance_" + e.stem, Title: "The inputs that matter most", Rank: page.Detail, Chart: rowChart(panel, 20),
 		Caption: page.Textf("Over a sample of %s. <code>results.json</code> has all %s.", counted(e.Effects.Rows, "hour"), counted(len(features), "input")),
 	}}
 	if binned := filtered(features, func(f describe.Effect) bool { return len(f.Bins) > 1 }); e.card.Learned && len(binned) > 0 {
 		panels := mapped(binned[:min(len(binned), plottedEffects)], func(feature describe.Effect) chart.Panel {
-			return e.effectPanel(feature, featureUnit(feature.Feature, v.variables))
+			return e.effectPanel(feature, variableOf(feature.Feature, v.variables).Unit)
 		})
 		figures = append(figures, &page.Figure{
 			Name: "effects_" + e.stem, Title: "Value against effect", Rank: page.Detail,
-			Chart:   chart.Chart{Panels: panels, Columns: 2, Height: 144},
-			Caption: page.Textf("Across is the input's value; up, its mean effect in %s. Each dot is a bin of many patients, and the band holds the middle half of their effects.", e.Effects.Unit),
+			Chart: chart.Chart{Panels: panels, Columns: 2, Height: 144, Legend: []chart.Key{
+				{Label: "measured", Pen: chart.Pen{Color: e.pen.Color}}, {Label: "not measured", Pen: unmeasuredPen},
+			}},
+			Caption: page.Textf("Height is the mean effect on the score, in %s. Each dot is a bin of many patients, and the band holds the middle half of their effects.", e.Effects.Unit),
 		})
 	}
 	return []page.Block{page.Columns(figures...), page.Fold{Summary: "The same inputs as a table", Blocks: []page.Block{table}}}
@@ -67,8 +73,13 @@ func (e *entry) effectPanel(feature describe.Effect, unit string) chart.Panel {
 		return mapped(feature.Bins, func(bin describe.EffectBin) chart.Point { return at(bin.Value, height(bin)) })
 	}
 	means := along(func(bin describe.EffectBin) eval.Number { return bin.Effect })
-	return chart.Panel{Title: feature.Label, X: chart.Axis{Label: unit}, Layers: []chart.Layer{
-		chart.Horizontal(0, guide),
+	subject, aspect, _ := strings.Cut(feature.Label, ", ")
+	unmeasured := eval.None()
+	if feature.Unmeasured != nil {
+		unmeasured = feature.Unmeasured.Effect
+	}
+	return chart.Panel{Title: withUnit(subject, unit), X: chart.Axis{Label: cmp.Or(aspect, "value")}, Layers: []chart.Layer{
+		chart.Horizontal(0, guide), chart.Horizontal(float64(unmeasured), unmeasuredPen),
 		chart.Band{
 			Low:   along(func(bin describe.EffectBin) eval.Number { return bin.P25 }),
 			High:  along(func(bin describe.EffectBin) eval.Number { return bin.P75 }),
@@ -82,8 +93,8 @@ func (e *entry) effectPanel(feature describe.Effect, unit string) chart.Panel {
 // inVariablesUnit matches the ending of a feature that is in the unit of its variable.
 var inVariablesUnit = regexp.MustCompile(`_(last|step|(mean|min|max|dev|change)\d+)$`)
 
-// featureUnit is empty for a count, a ratio, or a feature whose label gives its unit.
-func featureUnit(feature string, variables []icu.Variable) string {
+// variableOf finds the variable whose unit a feature has. A count or a ratio has none.
+func variableOf(feature string, variables []icu.Variable) icu.Variable {
 	variable, _ := icu.Find(variables, inVariablesUnit.ReplaceAllString(feature, ""))
-	return variable.Unit
+	return variable
 }

@@ -36,7 +36,7 @@ type trial struct {
 
 func newTrial(stays int, systems ...study.System) *trial {
 	t := &trial{science: study.Default().Science, names: []string{"north", "south"}}
-	t.science.Synthetic, t.science.Resamples, t.science.Systems = true, 100, append(systems, system.Baselines()...)
+	t.science.Synthetic, t.science.Resamples, t.science.Systems = true, 100, slices.Concat(systems, system.Baselines())
 	for _, hospital := range simulate.Hospitals {
 		cohort := simulate.Cohort(hospital, 1, 0, stays)
 		// A vendor's score: the heart rate, in the hours when the temperature was taken too.

@@ -49,13 +49,16 @@ func (g *Gate) value() string {
 // gateTable lists the failed gates first.
 func gateTable(gates []Gate) *page.Table {
 	table := &page.Table{
-		Name: "gates", Columns: page.Titles("Site", "Of", "Figure", "Must be", "Is", "Verdict"),
+		Name: "gates", Columns: page.Titles("Site", "Judges", "Figure", "Must be", "Is", "Verdict"),
 		Caption: "A figure that cannot be computed does not pass.",
 	}
 	for _, g := range append(failed(gates), filtered(gates, func(g Gate) bool { return g.Passed })...) {
 		verdict := page.Cell{Text: "passed", Tone: page.Good}
 		if !g.Passed {
-			verdict = page.Cell{Text: "failed", Tone: page.Bad, Detail: g.Reason}
+			verdict = page.Cell{Text: "failed", Tone: page.Bad}
+		}
+		if !g.Value.Known() {
+			verdict.Detail = g.Reason
 		}
 		table.Add(page.Text(g.Site), page.Text(g.subject()), page.Text(g.Figure), page.Text(g.limit()),
 			page.Cell{Text: scoreText(float64(g.Value)), Number: true}, verdict)

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/forewarn/forewarn/internal/eval"
@@ -29,54 +30,59 @@ func (v *view) leadTime() []page.Block {
 	}
 }
 
+// challenger is the system that this section sets against NEWS2: the published one, or else the best.
+func (s *siteView) challenger() *entry {
+	return cmp.Or(s.system(publishedModel), first(s.candidates(), func(e *entry) bool { return e.Name != eval.NEWS2 }))
+}
+
+func (s *siteView) contenders() []*entry {
+	return filtered(s.ranked, func(e *entry) bool { return e == s.challenger() || e.Name == eval.NEWS2 })
+}
+
 // bothViews sets a system against NEWS2 by false episodes and by timely alerts, and says whether the two agree.
 func (s *siteView) bothViews() []page.Block {
 	everyone := &s.Figures.AlwaysOn
 	flaw := page.Prose("An alarm that never turns off scores %s detection, %s h of lead and only %s false episodes per patient-day here, and tells staff nothing.",
 		asPercent.text(everyone.Detection.Value), asReading.text(everyone.MedianLeadH.Value), asRate.text(everyone.FalseEpisodesPerDay.Value))
-	subject, news := s.system(publishedModel), s.system(eval.NEWS2)
-	if subject == nil {
-		subject = first(s.candidates(), func(e *entry) bool { return e != news })
-	}
+	subject, news := s.challenger(), s.system(eval.NEWS2)
 	if subject == nil || news == nil || subject.Against(eval.NEWS2) == nil || len(news.PaperMatched) == 0 {
 		return []page.Block{flaw}
 	}
 
-	// Quote the level of detection that is kindest to the subject.
-	level := 0
-	ratio := func(i int) eval.Number {
-		return subject.PaperMatched[i].Burden.Value / news.PaperMatched[i].Burden.Value
-	}
-	for i := range news.PaperMatched {
-		if ratio(i) < ratio(level) {
-			level = i
-		}
-	}
+	// The first level of detection is the paper's headline.
+	ours, theirs := subject.PaperMatched[0], news.PaperMatched[0]
 	timely, name := subject.Against(eval.NEWS2).Burden, subject.label()
-	verdict := page.Lead("<b>%s does not beat NEWS2 by either measure.</b>", name)
-	switch ahead, aheadInTime := ratio(level) < 1, timely.Difference.Value < 0; {
-	case ahead && (!aheadInTime || timely.Standing == eval.Unclear):
-		verdict = page.Lead("<b>By these measures %s beats NEWS2, but that does not survive once an alert must be timely.</b>", name)
+	ahead, aheadInTime := ours.Burden.Value < theirs.Burden.Value, timely.Difference.Value < 0 && timely.Standing != eval.Unclear
+	verdict := page.Lead("<b>%s is not clearly ahead of NEWS2, by these measures or when an alert must be timely.</b>", name)
+	switch {
+	case ahead && aheadInTime:
+		verdict = page.Lead("<b>%s is ahead of NEWS2 by these measures, and also when an alert must be timely.</b>", name)
 	case ahead:
-		verdict = page.Lead("<b>%s beats NEWS2 by these measures, and also when an alert must be timely.</b>", name)
-	case aheadInTime && timely.Standing != eval.Unclear:
-		verdict = page.Lead("<b>%s beats NEWS2 only when an alert must be timely.</b>", name)
+		verdict = page.Lead("<b>By these measures %s is ahead of NEWS2, but that does not survive once an alert must be timely.</b>", name)
+	case aheadInTime:
+		verdict = page.Lead("<b>%s is ahead of NEWS2 only when an alert must be timely.</b>", name)
 	}
 	return []page.Block{verdict, page.List{
 		page.Textf("To detect %s of cases at any time before onset, it needs %s false episodes per patient-day; NEWS2 needs %s.",
-			asPercent.text(eval.Number(news.PaperMatched[level].Detection)),
-			asRate.phrase(subject.PaperMatched[level].Burden), asRate.phrase(news.PaperMatched[level].Burden)),
+			asPercent.text(eval.Number(theirs.Detection)), matchPhrase(ours), matchPhrase(theirs)),
 		page.Textf("To catch %s in the %d h before onset, it needs %s false alerts per patient-day; NEWS2 needs %s. The difference is %s.",
 			target(s.study), s.study.Window, asRate.text(subject.Burden.Burden.Value), asRate.text(news.Burden.Burden.Value), asRate.withSign().phrase(timely.Difference)),
 		flaw.Text,
 	}}
 }
 
+func matchPhrase(match eval.Match) string {
+	if match.LeansOnAlwaysOn {
+		return asRate.phrase(match.Burden) + " [leans on always-on]"
+	}
+	return asRate.phrase(match.Burden)
+}
+
 // episodeChart plots a figure against false episodes, with the alarm that never turns off as a point.
 func (s *siteView) episodeChart(panel chart.Panel, figure func(*eval.Point) eval.Estimate) chart.Chart {
 	place := func(p *eval.Point) chart.Point { return at(p.FalseEpisodesPerDay.Value, figure(p).Value) }
 	panel.X = chart.Axis{Label: episodesLabel, Zero: true}
-	keys := s.drawSystems(&panel, s.candidates(), func(e *entry) []chart.Point { return e.sweep(place) })
+	keys := drawSystems(&panel, s.candidates(), s.contenders(), func(e *entry) []chart.Point { return e.sweep(place) })
 	panel.Add(chart.Marks{Points: []chart.Point{place(&s.Figures.AlwaysOn)}, Color: chart.Ink, Shape: chart.Dot})
 	return chart.Single(panel, append(keys, chart.Key{Label: eval.AlwaysOn, Pen: baselinePens[eval.AlwaysOn], Shape: chart.Dot})...)
 }
@@ -92,20 +98,20 @@ func (s *siteView) tradeoffFigure() *page.Figure {
 
 func (s *siteView) detectionFigure() *page.Figure {
 	panel := chart.Panel{Y: chart.Share("Cases detected at any time before onset")}
-	for _, e := range s.featured() {
+	for _, e := range s.contenders() {
 		panel.Add(band(e.PaperBand, e.pen.Color))
 	}
 	return &page.Figure{
 		Name: "detection_" + s.stem, Title: "Detection against false episodes",
-		Chart: s.episodeChart(panel, func(p *eval.Point) eval.Estimate { return p.Detection }), Caption: s.bandNote(),
+		Chart: s.episodeChart(panel, func(p *eval.Point) eval.Estimate { return p.Detection }), Caption: s.bandNote(s.contenders()),
 	}
 }
 
-func (s *siteView) bandNote() page.Markup {
-	if s.Figures.Resamples == 0 || len(s.featured()) == 0 {
+func (s *siteView) bandNote(banded []*entry) page.Markup {
+	if s.Figures.Resamples == 0 || len(banded) == 0 {
 		return ""
 	}
-	return page.Textf("Bands are 95%% intervals for %s.", listed(mapped(s.featured(), (*entry).spoken)))
+	return page.Textf("Bands are 95%% intervals for %s.", listed(mapped(banded, (*entry).spoken)))
 }
 
 func (s *siteView) pointsTable(e *entry) []page.Block {

@@ -15,9 +15,7 @@ import (
 func (v *view) methods() []page.Block {
 	return []page.Block{
 		v.dataMethod(), v.outcomeMethod(), v.validationMethod(),
-		page.Prose("<b>Scores.</b> A score used only what was known by the end of its hour, and never a label. Readings were carried forward within a stay. " +
-			"A rule gave 0 points for an item not yet measured, logistic models filled gaps with training medians, and trees kept them missing. " +
-			"No model was updated or recalibrated on the stays that judged it."),
+		v.scoreMethod(),
 		page.Prose("<b>Alerts.</b> An hour was high if its score was at or above the threshold. A high hour raised an alert unless one had been raised in the %d h before. "+
 			"A case was caught in time if an alert came in the %d h before onset. False alerts were those in stays without %s, per 24 h of such stays. "+
 			"Alerts per shift count all alerts before any onset, for 12 h on %s, all occupied.",
@@ -56,6 +54,19 @@ func (v *view) outcomeMethod() page.Block {
 	}
 	return page.Prose("<b>Outcome.</b> The outcome was the onset of %s, as each site's data gives it. %s For hourly figures and for training, an hour was positive from %d h before onset.",
 		v.Study.Outcome, strings.Join(distinct(origins), " "), icu.LabelLead)
+}
+
+var gapMethods = map[string]string{
+	system.KindRule:     "A rule gave 0 points for an item not yet measured.",
+	system.KindLogistic: "Logistic models filled gaps with medians of the training stays.",
+	system.KindTrees:    "Trees kept gaps as missing.",
+	system.KindOutside:  "Outside scores were taken as given: what they drew on, and which patients they were trained on, could not be checked.",
+}
+
+func (v *view) scoreMethod() page.Block {
+	gaps := distinct(mapped(filtered(v.Systems, func(c system.Card) bool { return !c.Baseline }), func(c system.Card) string { return gapMethods[c.Kind] }))
+	return page.Prose("<b>Scores.</b> A score computed here used only what was known by the end of its hour, and never a label. Readings were carried forward within a stay. "+
+		"%s No model was updated after it had been judged.", strings.Join(gaps, " "))
 }
 
 var validationMethods = map[study.Validation]string{

@@ -9,6 +9,7 @@ import (
 
 	"github.com/forewarn/forewarn/internal/parallel"
 	"github.com/forewarn/forewarn/internal/report/page"
+	"github.com/forewarn/forewarn/internal/study"
 )
 
 // sections is the report, in order. A section without blocks is left out.
@@ -78,12 +79,15 @@ func (v *view) resultsJSON() ([]byte, error) {
 
 func (v *view) page() *page.Page {
 	document := &page.Page{
-		Title: fmt.Sprintf("Early warning of %s: %s", v.Study.Outcome, v.Study.Name),
+		Title: "Early warning of " + v.Study.Outcome,
 		Subtitle: page.Textf("What each system catches, how early, and at what cost in alerts. %s, %s.",
 			counted(len(v.Systems), "system"), counted(len(v.hospitals()), "site")),
 		Notices: v.notices(),
 		Footer: "Each figure is also a file in <code>figures/</code>, and each table in <code>tables/</code>. " +
 			"This page holds no patient's identity or values. " + disclaimer,
+	}
+	if v.Study.Name != study.Default().Name {
+		document.Title += ": " + v.Study.Name
 	}
 	for _, section := range sections {
 		if blocks := section.blocks(v); len(blocks) > 0 {

@@ -161,7 +161,7 @@ func TestTheFirstScreenGivesTheAnswer(t *testing.T) {
 	burden := best.Burden.Burden
 	wantAll(t, screen, "Synthetic data",
 		fmt.Sprintf("%s costs the fewest false alerts: %.0f%% fewer than NEWS2", best.Name, 100*(1-best.Against("news2").Burden.Ratio.Value)),
-		fmt.Sprintf("On 30 beds that is about %.0f alerts a shift", 15*best.Burden.AlertsPerDay.Value),
+		fmt.Sprintf("On 30 beds that is %.1f alerts a shift", 15*best.Burden.AlertsPerDay.Value),
 		fmt.Sprintf("%.2f %.2f to %.2f", burden.Value, burden.Lo, burden.Hi), "timetable", "Screening everyone each shift")
 	wantAll(t, text, "reads the clock", "vendor had no score in", "news2 lacks “on oxygen” and “Glasgow coma scale”", "At the thresholds in use today",
 		"turn on 6 h before onset", "Mean |SHAP|", "set here, with hindsight")
@@ -185,6 +185,12 @@ func TestTheAnswerOwnsUpToItsLimits(t *testing.T) {
 			site.Notes[best.Name] = report.SystemNotes{OverlapUnknown: true}
 		},
 			"whose training stays are not known"},
+		"short": {func(_ *report.Site, best *eval.System) {
+			best.Frozen.Point.TimelyDetection = eval.Estimate{Value: 0.6, Lo: 0.5, Hi: 0.7}
+		},
+			"catches 60% (50% to 70%) of cases"},
+		"clock": {func(_ *report.Site, best *eval.System) { best.Against("news2").AUROCSameHour.Standing = eval.Unclear },
+			"may come from timing alone"},
 		"leans": {func(_ *report.Site, best *eval.System) { best.Burden.LeansOnAlwaysOn = true }, "its figure leans on that point"},
 		"beaten": {func(site *report.Site, best *eval.System) {
 			timetable := site.Figures.System("timetable")
@@ -213,7 +219,7 @@ func TestAnInSampleLeaderIsLabelledEverywhere(t *testing.T) {
 	trial := newTrial(500, builtin("news2"), builtin("rolling-logistic"))
 	trial.science.Validation = study.InSample
 	out := trial.render()
-	wantAll(t, words(out.files["report.html"]), "rolling-logistic, judged in-sample, costs the fewest", "The best system that is not is NEWS2")
+	wantAll(t, words(out.files["report.html"]), "rolling-logistic, judged in-sample, costs the fewest", "The best system that never saw them is NEWS2")
 	wantAll(t, string(out.files["figures/headline_north.svg"]), "rolling-logistic (in-sample)")
 	wantAll(t, summary(out.results), "rolling-logistic is judged in-sample")
 	for _, row := range rows(out.files["summary.csv"]) {

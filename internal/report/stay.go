@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/forewarn/forewarn/internal/eval"
 	"github.com/forewarn/forewarn/internal/icu"
@@ -28,10 +27,7 @@ type StayPage struct {
 	Outcome     string
 }
 
-const (
-	shownDrivers = 12
-	shownPanels  = 8
-)
+const shownPanels = 7
 
 // RenderStay makes the page of one stay. Unlike the report, it holds patient data.
 func RenderStay(s StayPage) ([]byte, error) {
@@ -41,7 +37,7 @@ func RenderStay(s StayPage) ([]byte, error) {
 	s.Outcome = cmp.Or(s.Outcome, "sepsis")
 	timeline := &page.Figure{
 		Name: "stay", Title: "Score and readings, hour by hour", Chart: s.timeline(), Rank: page.Essential, Cursor: true,
-		Caption: "Dots are readings. Click the figure to pick an hour.",
+		Caption: "Dots are readings, and the line is the latest one known. Click the figure to pick an hour.",
 	}
 	document := page.Page{
 		Title:    "Stay " + s.Cohort.Stays[0].ID,
@@ -93,6 +89,7 @@ func (s *StayPage) timeline() chart.Chart {
 			alerts.Points = append(alerts.Points, scores[t])
 		}
 		score.Add(chart.Horizontal(s.Threshold.Threshold.Value, limit), alerts)
+		score.Title = "Score, with its threshold and alerts"
 		legend = []chart.Key{{Label: "threshold", Pen: limit}, {Label: "alert", Pen: chart.Pen{Color: chart.Ink}, Shape: chart.Triangle}}
 	}
 
@@ -100,25 +97,26 @@ func (s *StayPage) timeline() chart.Chart {
 	for _, variable := range s.shownVariables() {
 		readings := slices.DeleteFunc(hourly(s.Cohort.Columns[variable.Name]), func(p chart.Point) bool { return math.IsNaN(p.Y) })
 		panels = append(panels, chart.Panel{Title: withUnit(variable.Label, variable.Unit), Layers: []chart.Layer{
-			chart.Line{Points: readings, Pen: chart.Pen{Color: chart.Light, Width: 1}},
+			chart.Line{Points: carried(readings, stay.Rows-1), Pen: chart.Pen{Color: chart.Light, Width: 1}},
 			chart.Marks{Points: readings, Color: chart.Muted, Shape: chart.SmallDot},
 		}})
 	}
 
-	hours, onset := chart.Axis{Max: float64(max(1, stay.Rows-1))}, chart.Pen{Color: wine}
+	hours, onset := chart.Axis{Max: float64(max(1, stay.Rows-1))}, chart.Pen{Color: chart.Ink}
 	if stay.Septic {
 		// An onset may lie a little past the last row; one far beyond would squeeze the record.
 		hours.Max = max(hours.Max, float64(min(stay.Onset+1, stay.Rows+12)))
-		legend = append(legend, chart.Key{Label: "onset", Pen: onset})
+		panels[0].Add(chart.Label{At: chart.Point{X: float64(stay.Onset)}, Text: "onset", Color: chart.Ink, Lift: 6})
 	}
 	hours.Step = max(1, chart.RoundStep(hours.Max/7))
 	for i := range panels {
+		hours.Bare = i > 0 && i < len(panels)-1
 		if panels[i].X = hours; stay.Septic {
 			panels[i].Add(chart.Vertical(float64(stay.Onset), onset))
 		}
 	}
 	panels[len(panels)-1].X.Label = "Hours since the first row"
-	return chart.Chart{Panels: panels, Height: 112, Legend: legend}
+	return chart.Chart{Panels: panels, Height: 100, Legend: legend}
 }
 
 func hourly(values []float64) []chart.Point {
@@ -127,6 +125,19 @@ func hourly(values []float64) []chart.Point {
 		points[t] = chart.Point{X: float64(t), Y: value}
 	}
 	return points
+}
+
+// carried holds each reading until the next, as a system sees it.
+func carried(readings []chart.Point, lastHour int) []chart.Point {
+	var steps []chart.Point
+	for i, reading := range readings {
+		until := float64(lastHour)
+		if i+1 < len(readings) {
+			until = readings[i+1].X
+		}
+		steps = append(steps, reading, chart.Point{X: until, Y: reading.Y})
+	}
+	return steps
 }
 
 // shownVariables picks what to plot: the usual vitals, then other inputs that the stay has.
@@ -146,105 +157,4 @@ func (s *StayPage) shownVariables() []icu.Variable {
 		}
 	}
 	return shown
-}
-
-// picker is the data of the widget "hour".
-type picker struct {
-	Title    string       `json:"-"`
-	Unit     string       `json:"-"`
-	Note     string       `json:"-"`
-	First    int          `json:"first"`
-	Alerts   []int        `json:"alerts"`
-	Features []string     `json:"features"`
-	Hours    []pickedHour `json:"hours"`
-}
-
-type pickedHour struct {
-	Status  string   `json:"status"`
-	Drivers [][4]any `json:"drivers"` // feature, value, effect, bar
-}
-
-func (s *StayPage) picker() *picker {
-	p := &picker{
-		Title: "What drove the score", Note: "This system's score cannot be split into its inputs.",
-		Alerts: s.Alerts, Hours: make([]pickedHour, len(s.Scores)),
-	}
-	for t, score := range s.Scores {
-		if p.Hours[t].Status = s.status(t); score > s.Scores[p.First] || math.IsNaN(s.Scores[p.First]) {
-			p.First = t
-		}
-	}
-	if len(s.Alerts) > 0 {
-		p.First = s.Alerts[0]
-	}
-	e := s.Explanation
-	if e == nil {
-		return p
-	}
-
-	p.Features = append(slices.Clone(e.Labels), "all other inputs together")
-	p.Unit, p.Note = "Points", "An item keeps its latest reading, and scores 0 until it has one."
-	effect := asReading
-	if e.Unit != system.Points {
-		effect = asRate.withSign()
-		p.Unit = "Effect, " + e.Unit
-		p.Note = fmt.Sprintf("The effects add up, from a start of %s, to the score in %s. They show what the model leaned on, not what caused the illness.",
-			asRate.text(eval.Number(e.Base)), e.Unit)
-	}
-	longest := math.SmallestNonzeroFloat64 // one scale for all hours, so that bars can be compared
-	for _, contributions := range e.Contributions {
-		longest = max(longest, slices.Max(contributions), -slices.Min(contributions))
-	}
-	units := mapped(e.Features, func(feature string) string { return featureUnit(feature, s.Variables) })
-	for t := range p.Hours {
-		p.Hours[t].Drivers = drivers(e, units, t, effect, longest)
-	}
-	return p
-}
-
-func (s *StayPage) status(t int) string {
-	score := s.Scores[t]
-	status := fmt.Sprintf("%d: score %s", t, scoreText(score))
-	switch {
-	case math.IsNaN(score):
-		return fmt.Sprintf("%d: no score", t)
-	case s.Threshold == nil:
-		return status
-	case slices.Contains(s.Alerts, t):
-		return status + ", alert"
-	case score >= s.Threshold.Threshold.Value:
-		return status + ", high but snoozed"
-	}
-	return status + ", below the threshold"
-}
-
-// drivers lists an hour's largest effects, then the sum of the rest.
-func drivers(e *system.Explanation, units []string, t int, effect format, longest float64) [][4]any {
-	order := make([]int, len(e.Labels))
-	for f := range order {
-		order[f] = f
-	}
-	slices.SortStableFunc(order, func(a, b int) int {
-		return cmp.Compare(math.Abs(e.Contributions[b][t]), math.Abs(e.Contributions[a][t]))
-	})
-	var rows [][4]any
-	add := func(feature int, value string, contribution float64) {
-		bar := math.Round(100*min(max(contribution/longest, -1), 1)) / 100
-		rows = append(rows, [4]any{feature, value, effect.text(eval.Number(contribution)), bar})
-	}
-	rest := 0.0
-	for rank, f := range order {
-		switch value := e.Values[f][t]; {
-		case rank >= shownDrivers:
-			rest += e.Contributions[f][t]
-		case math.IsNaN(value):
-			add(f, "not measured", e.Contributions[f][t])
-		default:
-			add(f, strings.TrimSpace(asReading.text(eval.Number(value))+" "+units[f]), e.Contributions[f][t])
-		}
-	}
-	if len(order) > shownDrivers {
-		add(len(order), "", rest)
-	}
-	return rows
 }

@@ -17,11 +17,10 @@ func (v *view) timing() []page.Block {
 			if len(frozen) == 0 {
 				return []page.Block{page.Note("No threshold could be frozen.")}
 			}
-			tables := []page.Block{s.flagsTable("flags", "At the frozen threshold", frozen, func(e *entry) *eval.Flags { return &e.Frozen.Flags })}
+			tables := s.flagTables("frozen", "at the frozen threshold", frozen, func(e *entry) *eval.Flags { return &e.Frozen.Flags })
 			if risks := filtered(frozen, func(e *entry) bool { return e.Frozen.AtHalf != nil }); len(risks) > 0 {
-				half := s.flagsTable("flags-at-half", "At a probability of 0.5", risks, func(e *entry) *eval.Flags { return e.Frozen.AtHalf })
-				half.Caption = "0.5 is a usual cut for a model trained with balanced classes. A calibrated risk seldom gets that high."
-				tables = append(tables, half)
+				tables = append(tables, page.Prose("A probability of 0.5 is a usual cut for a model trained with balanced classes. A calibrated risk seldom gets that high."))
+				tables = append(tables, s.flagTables("half", "at a probability of 0.5", risks, func(e *entry) *eval.Flags { return e.Frozen.AtHalf })...)
 			}
 			return []page.Block{
 				page.Columns(s.outcomesFigure(frozen), perSystem(frozen, (*entry).leadFigures)),
@@ -87,22 +86,23 @@ func (e *entry) leadFigure(name, title, moment string, timing *eval.Timing) page
 	}
 }
 
-func (s *siteView) flagsTable(name, title string, entries []*entry, flags func(*entry) *eval.Flags) *page.Table {
-	columns := []string{
-		"Precision|by hour", "Recall|by hour", "High hours|in cases", "Early|of onset", "Late|of onset", "Early|of label", "Late|of label", "Missed",
-		"Lead to onset|median h", "Lead to label|median h",
+// flagTables describes the high hours at one threshold of each system.
+func (s *siteView) flagTables(name, where string, entries []*entry, flags func(*entry) *eval.Flags) []page.Block {
+	hourly := s.systemTable("hourly-"+name, "High hours, "+where, entries, []string{"Precision", "Recall", "Share that belongs to cases"},
+		func(e *entry) []page.Cell {
+			return mapped([]eval.Estimate{flags(e).Precision, flags(e).Recall, flags(e).InSepticStays}, asShare.ranged)
+		})
+	columns := []string{"Missed"}
+	for _, moment := range []string{"onset", "label"} {
+		columns = append(columns, "Early|before "+moment, "Late|from "+moment+" on", "Median lead|h to "+moment, "Mean lead|h to "+moment)
 	}
-	table := s.systemTable(name, title, entries, columns, func(e *entry) []page.Cell {
-		f := flags(e)
-		shares := []eval.Estimate{f.Recall, f.InSepticStays, f.FromOnset.Early, f.FromOnset.Late, f.FromLabel.Early, f.FromLabel.Late, f.FromOnset.Missed}
-		cells := append([]page.Cell{asShare.ranged(f.Precision)}, mapped(shares, asPercent.ranged)...)
-		for _, timing := range []*eval.Timing{&f.FromOnset, &f.FromLabel} {
-			lead := asReading.cell(timing.MedianLeadH)
-			lead.Detail = "mean " + asTenths.text(timing.MeanLeadH)
-			cells = append(cells, lead)
+	firsts := s.systemTable("first-"+name, "First warnings, "+where, entries, columns, func(e *entry) []page.Cell {
+		cells := []page.Cell{asPercent.ranged(flags(e).FromOnset.Missed)}
+		for _, t := range []eval.Timing{flags(e).FromOnset, flags(e).FromLabel} {
+			cells = append(cells, asPercent.ranged(t.Early), asPercent.ranged(t.Late), asTenths.cell(t.MedianLeadH), asTenths.cell(t.MeanLeadH))
 		}
 		return cells
 	})
-	table.Caption = page.Textf("The hourly label turns on %d h before onset. Leads here are of early cases, and at most 48 h.", icu.LabelLead)
-	return table
+	firsts.Caption = page.Textf("The hourly label turns on %d h before onset. Leads here are of early cases, and at most 48 h.", icu.LabelLead)
+	return []page.Block{hourly, firsts}
 }

@@ -42,7 +42,7 @@ func (v *view) frozenAcrossSites(sites []*siteView) page.Block {
 	for part := range slices.Chunk(sites, 3) {
 		table := &page.Table{
 			Name: "transport_" + part[0].stem, Title: "The same frozen threshold at each site", Columns: page.Titles("System", "Threshold"),
-			Caption: "False alerts are per patient-day. Hindsight marks the stays on which a threshold was set to meet the target.",
+			Caption: "False alerts are per patient-day. “Hindsight” marks the stays on which a threshold was set to meet the target.",
 		}
 		for _, s := range part {
 			table.Columns = append(table.Columns, page.Column{Title: "Caught in time", Unit: "at " + s.Name},
@@ -56,6 +56,7 @@ func (v *view) frozenAcrossSites(sites []*siteView) page.Block {
 			table.Add(cells...)
 		}
 		if len(table.Rows) > 0 {
+			table.HoistDetails()
 			tables.Blocks = append(tables.Blocks, table)
 		}
 	}
@@ -145,7 +146,7 @@ func (s *siteView) shift(reference *siteView) []page.Block {
 	return []page.Block{
 		page.Prose("%d of %s differ notably, in their values or in how often they are measured.", notable, counted(len(shifts), "variable")),
 		page.Columns(
-			driftFigure("value-drift_"+s.stem, "Largest drifts in values", "Labels give the medians. 0 is no change; 1 is a move by the variable's own spread, or a stuck feed.", shifts,
+			driftFigure("value-drift_"+s.stem, "Largest drifts in values", "Labels give medians, but drift weighs all percentiles. 0 is no change; 1 is a move by the variable's own spread, or a stuck feed.", shifts,
 				func(shift describe.VariableShift) (eval.Number, string) {
 					return shift.ValueDrift, asReading.text(shift.ReferenceMedian) + " → " + asReading.text(shift.Median) + " " + shift.Unit
 				}),

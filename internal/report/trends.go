@@ -33,7 +33,7 @@ func (h *siteHistory) blocks() []page.Block {
 		}})
 	}
 	drift := func(figure, title, caption string) page.Block {
-		trend := h.trend(figure, "", chart.Axis{Label: "Drift; 0 is none", Zero: true}, chart.Ink, describe.NotableDrift, func(d *HistoryDrop) eval.Estimate {
+		trend := h.trend(figure, "", chart.Axis{Label: "Drift; 0 is none", Zero: true}, slate, describe.NotableDrift, func(d *HistoryDrop) eval.Estimate {
 			if d == nil {
 				return unknown
 			}
@@ -79,7 +79,7 @@ func (h *siteHistory) systemTable(system, stem string) *page.Table {
 func (h *siteHistory) trend(name, system string, axis chart.Axis, ink chart.Color, reference eval.Number, figure func(*HistoryDrop) eval.Estimate) chart.Chart {
 	runs := h.runs()
 	panel := chart.Panel{X: runAxis(runs), Y: axis}
-	gatePen, failure := chart.Pen{Color: vermilion, Dash: shortDash, Width: 1.2}, chart.Pen{Color: chart.Tint(vermilion, bandOpacity)}
+	gatePen, failure := chart.Pen{Color: chart.Ink, Dash: shortDash, Width: 1.2}, chart.Pen{Color: chart.Tint(vermilion, bandOpacity)}
 	var keys []chart.Key
 	key := func(k chart.Key) {
 		if !slices.ContainsFunc(keys, func(other chart.Key) bool { return other.Label == k.Label }) {
@@ -90,7 +90,7 @@ func (h *siteHistory) trend(name, system string, axis chart.Axis, ink chart.Colo
 	for i, run := range runs {
 		x := float64(i)
 		for _, g := range filtered(run.Gates, func(g Gate) bool { return g.Site == h.site && g.Figure == name && g.System == system }) {
-			for _, limit := range filtered([]*float64{g.AtLeast, g.AtMost}, func(limit *float64) bool { return limit != nil }) {
+			for _, limit := range filtered([]*float64{g.AtLeast, g.AtMost}, func(limit *float64) bool { return limit != nil && g.Variable == "" }) {
 				panel.Add(chart.Line{Points: []chart.Point{{X: x - 0.5, Y: *limit}, {X: x + 0.5, Y: *limit}}, Pen: gatePen})
 				key(chart.Key{Label: "gate", Pen: gatePen})
 			}

@@ -36,7 +36,7 @@ var tripodItems = []struct{ number, topic, section, authors string }{
 	{"12e", "Measures of performance", "methods", ""},
 	{"12f", "Updating after evaluation: method", "methods", ""},
 	{"12g", "How predictions were computed", "methods", ""},
-	{"13", "Class imbalance", "methods", ""},
+	{"13", "Class imbalance", "methods", "the reasons"},
 	{"14", "Fairness", "subgroups", "any steps taken"},
 	{"15", "What the model puts out, and its thresholds", "methods", ""},
 	{"16", "Training data against evaluation data", "transport", "differences in setting and definitions"},

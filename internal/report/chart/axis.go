@@ -16,6 +16,7 @@ type Axis struct {
 	Min, Max float64
 	Zero     bool     // always show 0
 	Percent  bool     // values are shares
+	Bare     bool     // grid lines without numbers, for a panel above one that has them
 	Step     float64  // between ticks, chosen if unset
 	Ticks    []Tick   // in place of numbers
 	Rows     []string // a y axis of categories, from the top; category i lies at i
@@ -55,7 +56,7 @@ func (a *Axis) apply(axis *plot.Axis, data extent, intervals int, room vg.Length
 	if a.Rows != nil {
 		ticks := make([]Tick, len(a.Rows))
 		for i, name := range a.Rows {
-			ticks[i] = Tick{Value: float64(i), Label: fit(name, tickSize, 0.48*room)}
+			ticks[i] = Tick{Value: float64(i), Label: fit(name, tickSize, 0.64*room)}
 		}
 		axis.Tick.Label.Color, axis.Tick.Marker = Ink, plot.ConstantTicks(ticks)
 		axis.Min, axis.Max, axis.Scale = -0.6, float64(len(a.Rows))-0.4, plot.InvertedScale{Normalizer: plot.LinearScale{}}
@@ -70,7 +71,9 @@ func (a *Axis) apply(axis *plot.Axis, data extent, intervals int, room vg.Length
 			ticks = append(ticks, Tick{Value: min(max(k*step, axis.Min), axis.Max), Label: a.format(k*step, step)})
 		}
 	}
-	axis.Tick.Marker = plot.ConstantTicks(ticks)
+	if axis.Tick.Marker = plot.ConstantTicks(ticks); a.Bare {
+		axis.Tick.Marker = plot.ConstantTicks{}
+	}
 	return ticks
 }
 

@@ -15,10 +15,10 @@ import (
 )
 
 // width is that of every figure, so that all show their text at one size. It suits half a page or a phone.
-const width vg.Length = 460
+const width vg.Length = 436
 
 const (
-	panelHeight = 290
+	panelHeight = 280
 	margin      = 4
 	gutter      = 14
 )
@@ -113,8 +113,12 @@ func (p *Panel) plot(room, height vg.Length) *plot.Plot {
 			ys.include(point.Y)
 		}
 	}
+	across := room
+	for _, name := range p.Y.Rows {
+		across = min(across, room-textWidth(name, tickSize))
+	}
 	drawn.Add(grid{
-		x: p.X.apply(&drawn.X, xs, max(3, int(room/75)), room),
+		x: p.X.apply(&drawn.X, xs, max(3, int(across/70)), room),
 		y: p.Y.apply(&drawn.Y, ys, max(3, int(height/50)), room),
 	})
 	for _, layer := range p.Layers {

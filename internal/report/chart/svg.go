@@ -37,5 +37,7 @@ var inheritFont = strings.NewReplacer(
 
 // compact returns vgsvg's output without its XML declaration and opening tag.
 func compact(svg []byte) string {
-	return inheritFont.Replace(string(svg[bytes.Index(svg, []byte("<g ")):]))
+	const firstElement = "<g "
+	_, rest, _ := bytes.Cut(svg, []byte(firstElement))
+	return firstElement + inheritFont.Replace(string(rest))
 }

@@ -18,9 +18,12 @@ func TestTextfEscapesAllButMarkup(t *testing.T) {
 func TestTableCSV(t *testing.T) {
 	table := Table{Columns: Titles("System", "Change|h", "=Stays")}
 	table.Add(Cell{Text: "=1+1", Tags: []string{"in-sample"}}, Cell{Text: "−0.5", Low: "−1.0", High: "+0.2", Number: true}, Cell{Text: "1,200", Number: true})
-	table.Add(Text(" @a, b"), Cell{Text: Dash, Number: true})
+	table.Add(Text(" @a, b"), Cell{Text: Dash, Number: true}, Text("x"))
 	got, err := table.CSV()
-	want := "\ufeffSystem,Change (h),\"Change, from\",\"Change, to\",'=Stays\n'=1+1 (in-sample),-0.5,-1.0,0.2,1200\n\"' @a, b\",,,,\n"
+	want := "\ufeff" + `System,"System, note",Change (h),"Change (h), from","Change (h), to",'=Stays
+'=1+1,in-sample,-0.5,-1.0,0.2,1200
+"' @a, b",,,,,x
+`
 	if err != nil || string(got) != want {
 		t.Errorf("got %q, %v; want %q", got, err, want)
 	}

@@ -10,7 +10,8 @@ import (
 	"github.com/forewarn/forewarn/internal/report/chart"
 )
 
-// Table is a table in the page, and the file tables/Name.csv. Each row's first cell heads it.
+// Table is a table in the page, and the file tables/Name.csv. A row has a cell for each
+// column, and its first heads it.
 type Table struct {
 	Name    string
 	Title   string
@@ -43,6 +44,20 @@ func (t *Table) Add(cells ...Cell) *Row {
 	return &t.Rows[len(t.Rows)-1]
 }
 
+// HoistDetails moves a detail that a whole column shares into its heading.
+func (t *Table) HoistDetails() {
+	for i := range t.Columns {
+		shared := t.Rows[0].Cells[i].Detail
+		if shared == "" || t.has(i, func(c *Cell) bool { return c.Detail != shared }) {
+			continue
+		}
+		t.Columns[i].Unit += ", " + shared
+		for _, row := range t.Rows {
+			row.Cells[i].Detail = ""
+		}
+	}
+}
+
 // Cell is plain text, or a formatted number with its interval.
 type Cell struct {
 	Text      string
@@ -65,7 +80,7 @@ func (t *Table) Numeric(column int) bool {
 }
 
 func (t *Table) has(column int, test func(*Cell) bool) bool {
-	return slices.ContainsFunc(t.Rows, func(row Row) bool { return column < len(row.Cells) && test(&row.Cells[column]) })
+	return slices.ContainsFunc(t.Rows, func(row Row) bool { return test(&row.Cells[column]) })
 }
 
 // Markup is the row's cells. They are built here because a report has thousands, too many for a template.
@@ -118,7 +133,7 @@ func safeLink(link string) string {
 	return "./" + (&url.URL{Path: link}).EscapedPath()
 }
 
-// CSV writes the table for a spreadsheet: intervals get columns of their own, and the byte order
+// CSV writes the table for a spreadsheet: intervals and notes get columns of their own, and the byte order
 // mark makes Excel read UTF-8.
 func (t *Table) CSV() ([]byte, error) {
 	records := make([][]string, 1+len(t.Rows))
@@ -127,19 +142,13 @@ func (t *Table) CSV() ([]byte, error) {
 		if column.Unit != "" {
 			title += " (" + column.Unit + ")"
 		}
-		ranged := t.has(i, func(c *Cell) bool { return c.Low != "" })
-		records[0] = append(records[0], Inert(title))
-		if ranged {
-			records[0] = append(records[0], Inert(column.Title+", from"), Inert(column.Title+", to"))
-		}
-		for r, row := range t.Rows {
-			var cell Cell
-			if i < len(row.Cells) {
-				cell = row.Cells[i]
+		for _, part := range cellParts {
+			if part.suffix != "" && !t.has(i, func(c *Cell) bool { return part.of(c) != "" }) {
+				continue
 			}
-			records[1+r] = append(records[1+r], cell.plain())
-			if ranged {
-				records[1+r] = append(records[1+r], plainNumber.Replace(cell.Low), plainNumber.Replace(cell.High))
+			records[0] = append(records[0], Inert(title+part.suffix))
+			for r, row := range t.Rows {
+				records[1+r] = append(records[1+r], part.of(&row.Cells[i]))
 			}
 		}
 	}
@@ -156,18 +165,22 @@ const (
 
 var plainNumber = strings.NewReplacer(",", "", "−", "-", "+", "", Dash, "")
 
-func (c *Cell) plain() string {
-	if c.Number {
-		return plainNumber.Replace(c.Text)
-	}
-	remarks := slices.Clone(c.Tags)
-	if c.Detail != "" {
-		remarks = append(remarks, c.Detail)
-	}
-	if len(remarks) == 0 {
+// cellParts are the columns that a cell can fill in a CSV file.
+var cellParts = []struct {
+	suffix string
+	of     func(*Cell) string
+}{
+	{"", func(c *Cell) string {
+		if c.Number {
+			return plainNumber.Replace(c.Text)
+		}
 		return Inert(c.Text)
-	}
-	return Inert(c.Text + " (" + strings.Join(remarks, "; ") + ")")
+	}},
+	{", from", func(c *Cell) string { return plainNumber.Replace(c.Low) }},
+	{", to", func(c *Cell) string { return plainNumber.Replace(c.High) }},
+	{", note", func(c *Cell) string {
+		return Inert(strings.Trim(strings.Join(c.Tags, "; ")+"; "+c.Detail, "; "))
+	}},
 }
 
 // Inert puts an apostrophe before text that a spreadsheet would run as a formula.

@@ -63,7 +63,7 @@ for (const choices of document.querySelectorAll(".choices")) {
 
 const sectionWatcher = new IntersectionObserver((entries) => {
   for (const entry of entries) {
-    element(document, `nav a[href="#${entry.target.id}"]`, HTMLElement).classList.toggle("here", entry.isIntersecting);
+    document.querySelector(`nav a[href="#${entry.target.id}"]`)?.classList.toggle("here", entry.isIntersecting);
   }
 }, { rootMargin: "-15% 0px -84% 0px" });
 for (const section of document.querySelectorAll("section")) sectionWatcher.observe(section);
