@@ -106,6 +106,8 @@ func (n naive) at(name string, t int) float64 {
 		return ratio("O2Sat", "FiO2")
 	case "pulse_pressure":
 		return n.at("SBP_last", t) - n.at("DBP_last", t)
+	case "hospital_hours":
+		return n.at("ICULOS_last", t) - n.at("HospAdmTime_last", t)
 	case "vitals_charted":
 		count := 0
 		for _, vital := range TrendVitals {
@@ -118,26 +120,36 @@ func (n naive) at(name string, t int) float64 {
 	return n.suffixed(parts[1], parts[2], window, t)
 }
 
-func (n naive) suffixed(subject, operation string, window, t int) float64 {
-	variables := []string{subject}
-	if p, ok := panels[subject]; ok {
-		variables = p.variables
+// hoursOf lists the hours at which an event happened or a variable was measured.
+func (n naive) hoursOf(subject string, from, to int) (hours []float64) {
+	e, ok := events[subject]
+	if !ok {
+		e = measurementOf("", subject)
 	}
-	var measuredAt []float64
-	for u := max(0, t-window+1); u <= t && (operation == "age" || operation == "rate"); u++ {
-		if slices.ContainsFunc(variables, func(v string) bool { return len(n.measurements(v, u, u)) > 0 }) {
-			measuredAt = append(measuredAt, float64(u))
+	for t := max(from, 0); t <= to; t++ {
+		if slices.ContainsFunc(e.variables, func(name string) bool {
+			value := fromEnd(n.measurements(name, t, t), 1)
+			return value > e.above && value < e.below
+		}) {
+			hours = append(hours, float64(t))
 		}
 	}
+	return hours
+}
+
+func (n naive) suffixed(subject, operation string, window, t int) float64 {
 	switch operation {
 	case "last":
 		return fromEnd(n.measurements(subject, 0, t), 1)
 	case "step":
 		return fromEnd(n.measurements(subject, 0, t), 1) - fromEnd(n.measurements(subject, 0, t), 2)
 	case "rate":
-		return float64(len(measuredAt)) / float64(min(t+1, window))
+		return float64(len(n.hoursOf(subject, t-window+1, t))) / float64(min(t+1, window))
 	case "age":
-		return float64(t) - slices.Max(append(measuredAt, float64(t-window)))
+		return float64(t) - slices.Max(append(n.hoursOf(subject, t-window+1, t), float64(t-window)))
+	case "gap":
+		hours := n.hoursOf(subject, 0, t)
+		return min(fromEnd(hours, 1)-fromEnd(hours, 2), float64(window))
 	}
 	if _, ok := icu.Find(icu.Builtin, subject); ok {
 		subject += "_last"
@@ -164,6 +176,8 @@ func (n naive) summary(subject, operation string, window, t int) float64 {
 		return slices.Min(recent)
 	case operation == "max":
 		return slices.Max(recent)
+	case operation == "rise":
+		return n.at(subject, t) - slices.Min(recent)
 	case operation == "dev":
 		return n.at(subject, t) - average(recent)
 	}
@@ -252,7 +266,7 @@ func TestHistoryHasNoClockAndNoLongWindow(t *testing.T) {
 
 func TestLabelsAreClinicalWords(t *testing.T) {
 	got := newSet(t, "Resp_mean6", "Bilirubin_total_last", "any_gas_rate12").Labels()
-	want := []string{"respiratory rate, 6 h mean", "total bilirubin", "blood gas, share of the last 12 h measured"}
+	want := []string{"respiratory rate, 6 h mean", "total bilirubin", "blood gas measured, share of the last 12 h"}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}

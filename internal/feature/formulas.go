@@ -5,7 +5,6 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/forewarn/forewarn/internal/icu"
 	"github.com/forewarn/forewarn/internal/rule"
 )
 
@@ -22,6 +21,7 @@ var formulas = map[string]formula{
 	"pulse_pressure": {label: "pulse pressure", inputs: []string{"SBP_last", "DBP_last"}, fold: subtract},
 	"bun_creatinine": {label: "urea nitrogen over creatinine", inputs: []string{"BUN_last", "Creatinine_last"}, fold: divide},
 	"o2sat_fio2":     {label: "oxygen saturation over inspired oxygen", inputs: []string{"O2Sat_last", "FiO2_last"}, fold: divide},
+	"hospital_hours": {label: "time in hospital", inputs: []string{"ICULOS_last", "HospAdmTime_last"}, fold: subtract},
 	"vitals_charted": {label: "share of six vitals measured in the last 5 h", inputs: Apply(TrendVitals, "rate5"), fold: add, average: true},
 }
 
@@ -41,23 +41,10 @@ var scores = sync.OnceValue(func() map[string]score {
 		"news2_vitals": {"NEWS2 of the vitals", &rule.Rule{Items: vitalItems}},
 		"sirs":         {"SIRS criteria met", rule.Builtin("sirs")},
 		"qsofa":        {"qSOFA", rule.Builtin("qsofa")},
+		"sofa_partial": {"SOFA of kidneys, liver, platelets and pressure", rule.Builtin("sofa_partial")},
 		"mews":         {"MEWS", rule.Builtin("mews")},
 	}
 })
-
-// panel is variables that stand for the same act of care. Hospitals differ in which of them they
-// chart, so how often any was measured travels better than how often each was.
-type panel struct {
-	label     string
-	variables []string
-}
-
-var panels = map[string]panel{
-	"any_ventilator": {"ventilator reading", []string{"FiO2", "EtCO2"}},
-	"any_gas":        {"blood gas", []string{"pH", "PaCO2", "BaseExcess", "SaO2"}},
-	// Glucose and inspired oxygen are mostly read at the bedside.
-	"any_lab": {"any lab", without(challengeInputs(icu.Lab), "FiO2", "Glucose")},
-}
 
 func add(out, in []float32) {
 	for t, value := range in[:len(out)] {

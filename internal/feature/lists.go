@@ -36,21 +36,46 @@ func Rolling() []string {
 	)
 }
 
-// History lists the features of history-trees. None reads a clock or has a window beyond 24 h.
+// History lists the features of history-trees. None reads a clock or looks back more than 24 h
+// for anything but a variable's last two values. docs/model-development.md says why these.
 func History() []string {
-	vitals := []string{"HR", "O2Sat", "Temp", "SBP", "MAP", "DBP", "Resp"}
+	vitals := []string{"HR", "O2Sat", "Temp", "SBP", "MAP", "Resp", "news2_vitals"}
+	// What many hospitals hardly chart is left out.
+	labs := without(challengeInputs(icu.Lab), "BaseExcess", "HCO3", "Chloride", "SaO2", "TroponinI", "Bilirubin_direct", "Fibrinogen")
+	pooled := []string{"any_ventilator", "any_gas", "any_support", "any_lab"}
 	return slices.Concat(
-		Apply(challengeInputs(icu.Vital, icu.Lab), "last", "age24", "rate24"),
-		Apply(challengeInputs(icu.Lab), "step"),
-		Apply(append(vitals, "news2"), "mean6", "min6", "max6", "mean24", "min24", "max24"),
-		Apply(vitals, "dev24"),
-		[]string{"news2", "sirs", "shock_index", "pulse_pressure", "bun_creatinine", "o2sat_fio2", "Age_last", "Gender_last"},
+		Apply(append(slices.Clone(TrendVitals), "DBP"), "last", "dev24"),
+		Apply(vitals, "mean6", "min6", "max6"),
+		Apply(append(vitals, "DBP"), "mean24", "min24", "max24"),
+		Apply([]string{"Temp"}, "step", "max12", "change6", "change12", "rate6"),
+		Apply(labs, "last", "step"),
+		Apply([]string{"Temp", "BUN", "Lactate", "Phosphate", "Hgb", "PTT", "WBC"}, "age24", "rate24"),
+		Apply(pooled, "age24", "rate6", "rate12", "rate24"),
+		Apply([]string{"any_ventilator", "any_gas", "any_lab"}, "rate12_change12"),
+		Apply([]string{"any_ventilator"}, "rate3", "rate12_change6"),
+		Apply([]string{"sofa_partial"}, "rise24", "change6", "change12"),
+		[]string{
+			"HR_change12", "news2_vitals", "sirs", "sofa_partial", "shock_index", "pulse_pressure", "bun_creatinine", "o2sat_fio2",
+			"Age_last", "Gender_last",
+		},
 	)
 }
 
-// Challenge lists the features of challenge-trees, which may read the clock.
+// Challenge lists the features of challenge-trees, which may read the clock and a site's habits.
 func Challenge() []string {
-	return append(History(), Apply([]string{"Unit1", "Unit2", "HospAdmTime", "ICULOS"}, "last")...)
+	abnormal := []string{"temp_raised", "temp_high", "temp_low", "hr_high", "resp_high", "map_low", "sbp_high", "o2sat_low", "o2sat_full", "fio2_high"}
+	names := slices.Concat(
+		History(),
+		Apply(challengeInputs(icu.Vital, icu.Lab, icu.Demographic, icu.Clock), "last"),
+		Apply(challengeInputs(icu.Lab), "step"),
+		Apply(slices.Concat(challengeInputs(icu.Vital, icu.Lab), abnormal), "age24", "rate24"),
+		Apply([]string{"HR", "Resp", "SBP", "temp_high", "map_low", "resp_high", "o2sat_low"}, "rate6"),
+		Apply([]string{"BUN", "WBC", "Temp", "Lactate", "Glucose", "any_gas", "any_lab", "any_ventilator"}, "gap168"),
+		Apply([]string{"HR", "Temp"}, "change24", "dev168", "max168"),
+		[]string{"DBP_min6", "ICULOS_rise168", "hospital_hours", "any_gas_rate168", "any_lab_rate168"},
+	)
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
 func challengeInputs(kinds ...icu.Kind) []string {

@@ -7,12 +7,8 @@ import "math"
 
 var unknown = float32(math.NaN())
 
-// The bits of 1, and the most that a number's bits can be with the sign shifted out: more is NaN.
-const (
-	oneBits      = 0x7f << 23
-	numberBits32 = 0xff << 24
-	numberBits64 = 0x7ff << 53
-)
+// numberBits is the most that a float32's bits can be with the sign shifted out: more is NaN.
+const numberBits = 0xff << 24
 
 func narrow(out []float32, measured []float64) {
 	for t, value := range measured[:len(out)] {
@@ -25,7 +21,7 @@ func carry(out []float32, measured []float64, leading float32) {
 	last := math.Float32bits(leading)
 	for t, value := range measured[:len(out)] {
 		bits := math.Float32bits(float32(value))
-		if bits<<1 <= numberBits32 {
+		if bits<<1 <= numberBits {
 			last = bits
 		}
 		out[t] = math.Float32frombits(last)
@@ -40,45 +36,5 @@ func step(out []float32, measured []float64) {
 			last, change = value, float32(value-last)
 		}
 		out[t] = change
-	}
-}
-
-// markMeasured sets the rows that have a measurement to 1.
-func markMeasured(out []float32, measured []float64) {
-	for t, value := range measured[:len(out)] {
-		bits := math.Float32bits(out[t])
-		if math.Float64bits(value)<<1 <= numberBits64 {
-			bits = oneBits
-		}
-		out[t] = math.Float32frombits(bits)
-	}
-}
-
-// chartingSummaries read the marks of markMeasured.
-var chartingSummaries = map[string]summary{
-	"age":  {"hours since measured (at most %d)", age},
-	"rate": {"share of the last %d h measured", rate},
-}
-
-// age is the hours since the latest measurement, at most limit, which it also is before the first.
-func age(out, marks []float32, limit int) {
-	hours := limit
-	for t, mark := range marks[:len(out)] {
-		hours = min(hours+1, limit) & (int(mark) - 1)
-		out[t] = float32(hours)
-	}
-}
-
-// rate is the share of the last window rows that were measured; early rows look back on fewer.
-func rate(out, marks []float32, window int) {
-	marks = marks[:len(out)]
-	var count, rows float32
-	for t, mark := range marks[:min(window, len(out))] {
-		count, rows = count+mark, rows+1
-		out[t] = count / rows
-	}
-	for t := window; t < len(out); t++ {
-		count += marks[t] - marks[t-window]
-		out[t] = count / rows
 	}
 }

@@ -1,7 +1,6 @@
 package feature
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -100,40 +99,39 @@ func (b *builder) computed(name string) *node {
 		return nil
 	}
 	variable, isVariable := b.variables[subject]
-	charted, isPanel := panels[subject]
-	if isVariable && isPanel {
+	happening, isEvent := events[subject]
+	if isVariable && isEvent {
 		b.ambiguous = subject
 	}
 	if isVariable {
-		charted = panel{variable.Label, []string{subject}}
+		happening = measurementOf(variable.Label, subject)
 	}
 	switch {
 	case isVariable && parts[2]+parts[3] == "last":
 		return b.ofLatest(variable)
 	case isVariable && parts[2]+parts[3] == "step":
 		return ofMeasurements(variable, variable.Label+", change from the result before", step)
-	case (isVariable || isPanel) && parts[2]+parts[3] == "measured":
-		return ofPanel(charted)
-	case isVariable || isPanel:
-		if summary, ok := chartingSummaries[operation]; ok {
-			return b.ofSummary(summary, subject+"_measured", window, charted.label)
+	case (isVariable || isEvent) && parts[2]+parts[3] == "now":
+		return ofEvent(happening)
+	case isVariable || isEvent:
+		if summary, ok := eventSummaries[operation]; ok {
+			return b.ofSummary(summary, subject+"_now", window)
 		}
 		subject += "_last"
 	}
 	if summary, ok := summaries[operation]; ok {
-		return b.ofSummary(summary, subject, window, "")
+		return b.ofSummary(summary, subject, window)
 	}
 	return nil
 }
 
-// ofSummary summarises the named feature. The label is by default that feature's.
-func (b *builder) ofSummary(summary summary, name string, window int, label string) *node {
+func (b *builder) ofSummary(summary summary, name string, window int) *node {
 	input := b.resolve(name)
 	if input == nil || window == 0 {
 		return nil
 	}
 	return &node{
-		label: cmp.Or(label, input.label) + ", " + fmt.Sprintf(summary.words, window), variables: input.variables,
+		label: input.label + ", " + fmt.Sprintf(summary.words, window), variables: input.variables, counts: input.counts,
 		fill: func(b *block, out []float32) {
 			for i := range b.stays {
 				summary.kernel(icu.Of(&b.stays[i], out), icu.Of(&b.stays[i], b.columns[input.position]), window)
@@ -150,11 +148,11 @@ func (b *builder) ofLatest(variable icu.Variable) *node {
 	return ofMeasurements(variable, variable.Label, func(out []float32, in []float64) { carry(out, in, leading) })
 }
 
-func ofPanel(p panel) *node {
-	return &node{label: p.label + ", measured in this hour", variables: p.variables, fill: func(b *block, out []float32) {
+func ofEvent(e event) *node {
+	return &node{label: e.label, variables: e.variables, counts: true, fill: func(b *block, out []float32) {
 		clear(out)
-		for _, name := range p.variables {
-			markMeasured(out, b.variable(name, len(out)))
+		for _, name := range e.variables {
+			e.mark(out, b.variable(name, len(out)))
 		}
 	}}
 }
@@ -192,6 +190,7 @@ func (b *builder) ofFormula(f formula) *node {
 			return nil
 		}
 		n.variables = append(n.variables, inputs[k].variables...)
+		n.counts = n.counts || inputs[k].counts
 	}
 	n.fill = func(b *block, out []float32) {
 		copy(out, b.columns[inputs[0].position])

@@ -29,6 +29,7 @@ type node struct {
 	position  int
 	label     string
 	variables []string
+	counts    bool // it counts or times events
 	fill      func(b *block, out []float32)
 }
 
@@ -65,6 +66,9 @@ func (s *Set) Labels() []string {
 
 // Reads lists the variables that feature j is made from.
 func (s *Set) Reads(j int) []string { return s.outputs[j].variables }
+
+// CountsEvents reports whether feature j counts or times events, such as measurements.
+func (s *Set) CountsEvents(j int) bool { return s.outputs[j].counts }
 
 // Compute returns the features of every row of the cohort.
 func (s *Set) Compute(c *icu.Cohort) Matrix {

@@ -13,6 +13,7 @@ var summaries = map[string]summary{
 	"min":    {"%d h lowest", func(out, in []float32, window int) { extreme(out, in, window, 0) }},
 	"max":    {"%d h highest", func(out, in []float32, window int) { extreme(out, in, window, -1) }},
 	"dev":    {"less its %d h mean", deviation},
+	"rise":   {"less its %d h lowest", rise},
 	"change": {"change over %d h", change},
 	"slope":  {"hourly slope over %d h", slope},
 }
@@ -42,6 +43,16 @@ func mean(out, in []float32, window int) {
 
 func deviation(out, in []float32, window int) {
 	mean(out, in, window)
+	subtractFrom(in, out)
+}
+
+func rise(out, in []float32, window int) {
+	extreme(out, in, window, 0)
+	subtractFrom(in, out)
+}
+
+// subtractFrom replaces out with in − out.
+func subtractFrom(in, out []float32) {
 	for t, value := range in[:len(out)] {
 		out[t] = value - out[t]
 	}

@@ -18,5 +18,5 @@ var builtins = sync.OnceValue(func() map[string]*Rule {
 	return rules
 })
 
-// Builtin returns news2, sirs, qsofa or mews, and nil for any other name. Do not change it.
+// Builtin returns the rule of that name in builtin.yaml, or nil. Do not change it.
 func Builtin(name string) *Rule { return builtins()[name] }

@@ -110,3 +110,29 @@ mews:
         - {at_least: 1, at_most: 1, points: 1}
         - {at_least: 2, at_most: 2, points: 2}
         - {at_least: 3, points: 3}
+
+# The parts of SOFA that need no drug doses, blood gases or coma scale.
+# It serves as a feature of the trees, and is no system of its own.
+sofa_partial:
+  items:
+    - variable: Creatinine
+      bands:
+        - {at_least: 1.2, points: 1}
+        - {at_least: 2, points: 2}
+        - {at_least: 3.5, points: 3}
+        - {at_least: 5, points: 4}
+    - variable: Bilirubin_total
+      bands:
+        - {at_least: 1.2, points: 1}
+        - {at_least: 2, points: 2}
+        - {at_least: 6, points: 3}
+        - {at_least: 12, points: 4}
+    - variable: Platelets
+      bands:
+        - {below: 150, points: 1}
+        - {below: 100, points: 2}
+        - {below: 50, points: 3}
+        - {below: 20, points: 4}
+    - variable: MAP
+      bands:
+        - {below: 70, points: 1}

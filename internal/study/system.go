@@ -40,6 +40,8 @@ type Options struct {
 	ColumnShare      *float64       `yaml:"column_share" json:"column_share,omitempty"`
 	RowShare         *float64       `yaml:"row_share" json:"row_share,omitempty"`
 	NegativeShare    *float64       `yaml:"negative_share" json:"negative_share,omitempty"`
+	Jitter           *float64       `yaml:"jitter" json:"jitter,omitempty"` // in interquartile ranges
+	MixForests       *bool          `yaml:"mix_forests" json:"mix_forests,omitempty"`
 	RandomThresholds *bool          `yaml:"random_thresholds" json:"random_thresholds,omitempty"`
 	Monotone         map[string]int `yaml:"monotone" json:"monotone,omitempty"` // by feature: 1, −1 or 0
 	EarlyStop        *int           `yaml:"early_stop" json:"early_stop,omitempty"`

@@ -1,6 +1,10 @@
 package system
 
-import "github.com/forewarn/forewarn/internal/study"
+import (
+	"math"
+
+	"github.com/forewarn/forewarn/internal/study"
+)
 
 // entry is a built-in system, or the form that a study's own takes.
 type entry struct {
@@ -12,7 +16,8 @@ type entry struct {
 	// For the systems that learn from features.
 	features  string
 	weigh     weighting
-	calibrate bool // turn the weighted fit back into risks of the hourly label
+	calibrate bool    // turn the weighted fit back into risks of the hourly label
+	shift     float64 // otherwise, what is added to the margins
 	defaults  settings
 }
 
@@ -59,19 +64,19 @@ var catalog = []entry{
 		},
 	},
 	{
-		name: "history-trees", kind: KindTrees, features: historySet, weigh: hoursBalanced, calibrate: true,
+		name: "history-trees", kind: KindTrees, features: historySet, weigh: nearOnset, calibrate: true,
 		description: "Boosted trees on the last 24 h of vitals, labs and how often they were measured, with no clock input, calibrated to risks.",
 		defaults: settings{
-			Trees: 250, Forests: 4, Rate: 0.05, Depth: 10, Leaves: 24, MinLeafRows: 200, MinChildHessian: 1, L2: 100, Bins: 63,
-			ColumnShare: 0.2, RowShare: 1, NegativeShare: 0.2, RandomThresholds: true,
+			Trees: 200, Forests: 3, Rate: 0.06, Depth: 10, Leaves: 40, MinLeafRows: 50, MinChildHessian: 1, L2: 100, Bins: 63,
+			ColumnShare: 0.2, RowShare: 1, NegativeShare: 0.15, Jitter: 0.4, RandomThresholds: true,
 		},
 	},
 	{
-		name: "challenge-trees", kind: KindTrees, features: challengeSet, weigh: byUtility, optIn: true,
+		name: "challenge-trees", kind: KindTrees, features: challengeSet, weigh: byUtility, shift: math.Log(utilityOdds), optIn: true,
 		description: "Boosted trees on the stay's history and time since admission, with each hour weighted by what an alarm earns in the 2019 challenge.",
 		defaults: settings{
-			Trees: 250, Forests: 4, Rate: 0.05, Depth: 10, Leaves: 24, MinLeafRows: 200, MinChildHessian: 1, L2: 100, Bins: 63,
-			ColumnShare: 0.2, RowShare: 1, NegativeShare: 0.2, RandomThresholds: true,
+			Trees: 400, Forests: 6, MixForests: true, Rate: 0.06, Depth: 10, Leaves: 16, MinLeafRows: 50, MinChildHessian: 1, L2: 40,
+			Bins: 63, ColumnShare: 0.15, RowShare: 1, NegativeShare: 0.15, Jitter: 0.2,
 		},
 	},
 	{name: alwaysOnName, kind: KindBaseline, description: "High at every hour: the same as screening every patient once per snooze."},

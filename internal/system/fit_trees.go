@@ -16,8 +16,10 @@ const (
 	cutRowsPerBin = 200
 	// probeRowsPerClass bounds the rows whose features are kept as floats, to judge a forest on.
 	probeRowsPerClass = 40000
-	// A lone forest holds out a tenth of the patients, and each of several at most a fifth.
-	loneFolds, baggedFolds = 10, 5
+	// minFolds has a forest hold out at most a tenth of the patients.
+	minFolds = 10
+	// mixedLeaves is how much larger the trees of every second forest are, with mix_forests.
+	mixedLeaves = 3
 )
 
 // grove is the binned rows that forests are grown on, and a sample of rows to judge them on.
@@ -25,6 +27,7 @@ type grove struct {
 	*recipe
 	data         *TrainingSet
 	chosen       *rows
+	jitter       jitter
 	binned       *gbdt.Dataset
 	probe        *rows
 	probeColumns [][]float32
@@ -40,24 +43,18 @@ func (r *recipe) fitTrees(ctx context.Context, data *TrainingSet) (*Trees, error
 	if err != nil {
 		return nil, err
 	}
-	trees := &Trees{Features: r.stored.Names(), Forest: gbdt.Average(forests...), Calibrated: r.calibrate}
+	scale, shift := 1.0, r.shift
 	if r.calibrate {
-		scale, shift, err := g.calibration(ctx, forests)
-		if err != nil {
+		if scale, shift, err = g.calibration(ctx, forests); err != nil {
 			return nil, err
 		}
-		trees.Forest = trees.Forest.Affine(scale, shift)
 	}
-	return trees, nil
+	return &Trees{Features: r.stored.Names(), Forest: gbdt.Average(forests...).Affine(scale, shift), Calibrated: r.calibrate}, nil
 }
 
 // foldOf gives the number of the forest that holds the stay's patient out, if there are that many.
 func (g *grove) foldOf(stay *icu.Stay) int {
-	folds := max(g.settings.Forests, baggedFolds)
-	if g.settings.Forests == 1 {
-		folds = loneFolds
-	}
-	return stay.Fold(g.seed, "forest", folds)
+	return stay.Fold(g.seed, "forest", max(g.settings.Forests, minFolds))
 }
 
 // read makes two passes: one for the samples, and one that bins the rows as they stream by.
@@ -75,6 +72,7 @@ func (g *grove) read(ctx context.Context, training, probe target) error {
 	if err := g.data.eachShard(ctx, names, sample.collector(sampleColumns), g.probe.collector(g.probeColumns)); err != nil {
 		return err
 	}
+	g.jitter = g.newJitter(sampleColumns)
 	g.binned = gbdt.NewDataset(gbdt.NewCuts(sampleColumns, g.settings.Bins), g.chosen.count())
 	return g.data.eachShard(ctx, names, g.bin)
 }
@@ -83,7 +81,7 @@ func (g *grove) bin(stays []icu.Stay, index []int, shard [][]float32) {
 	var gathered [][]float32
 	for k, i := range index {
 		at, count := g.chosen.starts[i], g.chosen.starts[i+1]-g.chosen.starts[i]
-		if count == stays[k].Rows {
+		if count == stays[k].Rows && g.settings.Jitter == 0 {
 			g.binned.Put(at, shard, stays[k].Start, stays[k].Start+count)
 			continue
 		}
@@ -91,6 +89,7 @@ func (g *grove) bin(stays []icu.Stay, index []int, shard [][]float32) {
 			gathered = newColumns(len(shard), 2*count)
 		}
 		g.chosen.gather(gathered, 0, i, shard, stays[k].Start)
+		g.jitter.shake(gathered, at, count)
 		g.binned.Put(at, gathered, 0, count)
 	}
 }
@@ -149,16 +148,19 @@ func (g *grove) grow(ctx context.Context, state checkpoint) (*gbdt.Forest, error
 		Rate: s.Rate, L2: s.L2, MinChildHessian: s.MinChildHessian, ColumnShare: s.ColumnShare, RowShare: s.RowShare,
 		RandomThresholds: s.RandomThresholds, Monotone: directions, Seed: seeded.Next(seeded.Hash(g.seed, "trees"), uint64(number)),
 	}
+	if s.MixForests && number%2 == 1 {
+		params.RandomThresholds, params.MaxLeaves = !s.RandomThresholds, mixedLeaves*s.Leaves
+	}
 	if task.Valid != nil {
 		params.EarlyStop = s.EarlyStop
 	}
 	return gbdt.Train(ctx, task, params)
 }
 
-// holdOut keeps a forest's fold from its training, where bagging, stopping or calibration needs
+// holdOut keeps a forest's fold from its training, where early stopping or calibration needs
 // that and the rest still has both labels.
 func (g *grove) holdOut(task *gbdt.Task, number int) {
-	if g.settings.Forests == 1 && g.settings.EarlyStop == 0 && !g.calibrate {
+	if g.settings.EarlyStop == 0 && !g.calibrate {
 		return
 	}
 	held, weights := make([]bool, g.chosen.count()), slices.Clone(task.Weights)

@@ -33,6 +33,8 @@ type settings struct {
 	ColumnShare      float64        `json:"column_share"`
 	RowShare         float64        `json:"row_share"`
 	NegativeShare    float64        `json:"negative_share"`
+	Jitter           float64        `json:"jitter"`
+	MixForests       bool           `json:"mix_forests"`
 	RandomThresholds bool           `json:"random_thresholds"`
 	Monotone         map[string]int `json:"monotone"`
 	EarlyStop        int            `json:"early_stop"`
@@ -44,8 +46,8 @@ var optionsByKind = map[string][]string{
 	KindOutside:  {"carry", "scale"},
 	KindLogistic: {"l2", "pre_onset_only", "add_variables"},
 	KindTrees: {
-		"trees", "forests", "rate", "depth", "leaves", "min_leaf_rows", "min_child_hessian", "l2", "bins", "column_share",
-		"row_share", "negative_share", "random_thresholds", "monotone", "early_stop", "search", "pre_onset_only", "add_variables",
+		"trees", "forests", "mix_forests", "rate", "depth", "leaves", "min_leaf_rows", "min_child_hessian", "l2", "bins", "column_share",
+		"row_share", "negative_share", "jitter", "random_thresholds", "monotone", "early_stop", "search", "pre_onset_only", "add_variables",
 	},
 }
 
@@ -53,7 +55,7 @@ var optionsByKind = map[string][]string{
 var optionRanges = map[string][2]float64{
 	"carry": {0, 8760}, "l2": {0, 1e9}, "trees": {1, 20000}, "forests": {1, 50}, "rate": {1e-4, 1}, "depth": {1, 20},
 	"leaves": {0, 4096}, "min_leaf_rows": {1, 1e9}, "min_child_hessian": {0, 1e9}, "bins": {2, 256}, "column_share": {0.01, 1},
-	"row_share": {0.01, 1}, "negative_share": {0.001, 1}, "early_stop": {0, 20000}, "search": {0, 500},
+	"row_share": {0.01, 1}, "negative_share": {0.001, 1}, "jitter": {0, 2}, "early_stop": {0, 20000}, "search": {0, 500},
 }
 
 // byKey gives the fields of options or settings under their keys, as JSON decodes them.

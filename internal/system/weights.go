@@ -3,6 +3,7 @@ package system
 import (
 	"math"
 
+	"github.com/forewarn/forewarn/internal/alert"
 	"github.com/forewarn/forewarn/internal/icu"
 	"github.com/forewarn/forewarn/internal/seeded"
 )
@@ -109,6 +110,53 @@ func positivesRaised(stays []icu.Stay, base target) target {
 	return base.scaled(1, negatives/positives)
 }
 
-func hoursBalanced(_ []icu.Stay, base target) target { return base }
+// The weights of history-trees.
+const (
+	// positiveWeight is well short of balancing the classes, which would overfit the few septic stays.
+	positiveWeight = 4
+	// hourBalance is how far the label's rate is evened out over the hours of a stay, from 0 to 1.
+	hourBalance = 0.1
+	hourBand    = 4
+)
 
-func byUtility(_ []icu.Stay, base target) target { return base }
+// nearOnset leaves out a septic stay's rows before its label: they look ill, yet count as well.
+// It weighs positive rows down at hours where they are common, so that less is gained by guessing the hour.
+func nearOnset(stays []icu.Stay, base target) target {
+	kept := base.only(func(stay *icu.Stay, t int) bool { return !stay.Septic || stay.Label(t) })
+	negatives, positives := kept.counts(stays)
+	var bands [pooledHour/hourBand + 1]struct{ negatives, positives, weight float64 }
+	kept.each(stays, func(t int, label bool, _ float32) {
+		if band := &bands[min(t, pooledHour)/hourBand]; label {
+			band.positives++
+		} else {
+			band.negatives++
+		}
+	})
+	for k := range bands {
+		band := &bands[k]
+		band.weight = positiveWeight * math.Pow((positives/negatives)/((band.positives+1)/(band.negatives+1)), hourBalance)
+	}
+	return func(stay *icu.Stay, t int) (bool, float32) {
+		label, weight := kept(stay, t)
+		if label {
+			weight *= float32(bands[min(t, pooledHour)/hourBand].weight)
+		}
+		return label, weight
+	}
+}
+
+// utilityOdds is by how much byUtility understates the worth of a positive row. Adding its
+// logarithm to the margins makes 0.5 the score from which an alarm is expected to pay.
+const utilityOdds = -alert.UtilityUnit / alert.FalseAlarm
+
+// byUtility labels the rows at which an alarm earns the challenge's utility, and weighs them by
+// how much. It leaves out the other rows of septic stays.
+func byUtility(_ []icu.Stay, base target) target {
+	return func(stay *icu.Stay, t int) (bool, float32) {
+		_, weight := base(stay, t)
+		if !stay.Septic {
+			return false, weight
+		}
+		return true, weight * float32(max(alert.Gain(stay, t), 0)) / alert.UtilityUnit
+	}
+}
