@@ -108,7 +108,10 @@ func (o Options) clientOptions(address string) client.Options {
 		Logger: sdklog.NewStructuredLogger(o.Logger),
 		ConnectionOptions: client.ConnectionOptions{
 			GetSystemInfoTimeout: dialTimeout,
-			DialOptions:          []grpc.DialOption{grpc.WithConnectParams(grpc.ConnectParams{Backoff: reconnect, MinConnectTimeout: dialTimeout})},
+			DialOptions: []grpc.DialOption{
+				grpc.WithConnectParams(grpc.ConnectParams{Backoff: reconnect, MinConnectTimeout: dialTimeout}),
+				grpc.WithChainUnaryInterceptor(forgiveLostHeartbeat),
+			},
 		},
 	}
 }

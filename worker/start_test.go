@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"go.temporal.io/sdk/client"
 )
 
 func TestStopLetsActivitiesFinish(t *testing.T) {
@@ -30,6 +32,29 @@ func TestStopHandsOnWhatTakesTooLong(t *testing.T) {
 	eventually(t, "the next worker took over", func() bool { return first.cancelled.Load() == 1 && second.waiting.Load() == 1 })
 	check(t, conn.Client.CancelWorkflow(t.Context(), run.GetID(), ""))
 	eventually(t, "cancellation reached the activity", func() bool { return second.cancelled.Load() == 1 })
+}
+
+func TestActivityOutlivesARestartOfTheServer(t *testing.T) {
+	const queue = "attached"
+	state, f := t.TempDir(), new(fixture)
+	first := startHost(t, state)
+	first.expect(t, "ready")
+	conn := connect(t, Options{State: state})
+	stop, err := Start(conn, Config{TaskQueue: queue, Register: f.register})
+	check(t, err)
+	defer stop()
+	run, err := conn.Client.ExecuteWorkflow(t.Context(), client.StartWorkflowOptions{TaskQueue: queue}, hold, time.Hour)
+	check(t, err)
+	eventually(t, "the activity began", func() bool { return f.waiting.Load() == 1 })
+
+	first.kill()
+	time.Sleep(2 * time.Second) // longer than the SDK gives a heartbeat
+	startHost(t, state).expect(t, "ready")
+	if f.cancelled.Load() != 0 {
+		t.Fatal("the outage cancelled the activity")
+	}
+	check(t, conn.Client.TerminateWorkflow(t.Context(), run.GetID(), "", ""))
+	eventually(t, "the activity learned that its run had ended", func() bool { return f.cancelled.Load() == 1 })
 }
 
 func TestEndpoints(t *testing.T) {
