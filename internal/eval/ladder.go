@@ -22,6 +22,7 @@ func newLadder(values []float64) *ladder {
 	rungs := slices.DeleteFunc(slices.Clone(values), math.IsNaN)
 	slices.Sort(rungs)
 	l := &ladder{rungs: slices.Compact(rungs)}
+	l.keys = make([]uint64, 0, len(l.rungs)+1)
 	for _, rung := range l.rungs {
 		l.keys = append(l.keys, sortKey(rung))
 	}

@@ -137,10 +137,11 @@ func (j *judge) discriminate(h *Hourly) {
 			early.positives[own[t]] += int64(count(t < onset))
 		}
 	}
+	in := newInfluences(len(j.Stays))
 	everyRow := func(stay *icu.Stay) int { return stay.Rows }
-	h.AUROC = estimate(j.resampleArea(all.auroc(), levels, everyRow))
-	h.AUROCBeforeOnset = estimate(j.resampleArea(early.auroc(), levels, (*icu.Stay).RowsBeforeOnset))
-	h.AUPRC = estimate(inLogOdds(j.resampleArea(all.auprc(), levels, everyRow)))
+	h.AUROC = estimate(j.resampleArea(all.auroc(), levels, in, everyRow))
+	h.AUROCBeforeOnset = estimate(j.resampleArea(early.auroc(), levels, in, (*icu.Stay).RowsBeforeOnset))
+	h.AUPRC = estimate(inLogOdds(j.resampleArea(all.auprc(), levels, in, everyRow)))
 	h.ROC, h.PR = all.curves()
 }
 
@@ -154,12 +155,11 @@ func inLogOdds(draws []float64) []float64 {
 	return draws
 }
 
-// resampleArea gives the draws of an area over each stay's first rows.
-func (j *judge) resampleArea(a area, levels []int32, rows func(*icu.Stay) int) []float64 {
+// resampleArea gives the draws of an area over each stay's first rows. It overwrites in.
+func (j *judge) resampleArea(a area, levels []int32, in influences, rows func(*icu.Stay) int) []float64 {
 	if j.Resamples == 0 || math.IsNaN(a.value) {
 		return []float64{a.value}
 	}
-	in := newInfluences(len(j.Stays))
 	for i := range j.Stays {
 		stay := &j.Stays[i]
 		own, from := icu.Of(stay, levels)[:rows(stay)], unlabelled(stay)

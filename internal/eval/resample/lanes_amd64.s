@@ -50,24 +50,26 @@
 	STORE32(offset, X10, Y10); \
 	STORE32((offset+64), X11, Y11)
 
+// SUM goes through CX terms at BX, with the weights at SI and the totals at DI.
+#define SUM(broadcast, add, weights, store, bytes) \
+	CLEAR; \
+term: \
+	MOVL      (BX), AX; \
+	broadcast 4(BX), Y8; \
+	EACH(add, weights); \
+	ADDQ      $8, BX; \
+	DECQ      CX; \
+	JNZ       term; \
+	EACH(store, bytes); \
+	VZEROUPPER
+
 // func add128Short(totals *int64, stream *uint8, terms []term)
 TEXT ·add128Short(SB), NOSPLIT, $0-40
 	MOVQ totals+0(FP), DI
 	MOVQ stream+8(FP), SI
 	MOVQ terms_base+16(FP), BX
 	MOVQ terms_len+24(FP), CX
-	CLEAR
-
-term:
-	MOVL         (BX), AX
-	VPBROADCASTW 4(BX), Y8
-	EACH(ADD16, 16)
-	ADDQ         $8, BX
-	DECQ         CX
-	JNZ          term
-
-	EACH(STORE16, 128)
-	VZEROUPPER
+	SUM(VPBROADCASTW, ADD16, 16, STORE16, 128)
 	RET
 
 // func add64(totals *int64, stream *uint8, terms []term)
@@ -76,16 +78,5 @@ TEXT ·add64(SB), NOSPLIT, $0-40
 	MOVQ stream+8(FP), SI
 	MOVQ terms_base+16(FP), BX
 	MOVQ terms_len+24(FP), CX
-	CLEAR
-
-term:
-	MOVL         (BX), AX
-	VPBROADCASTD 4(BX), Y8
-	EACH(ADD32, 8)
-	ADDQ         $8, BX
-	DECQ         CX
-	JNZ          term
-
-	EACH(STORE32, 64)
-	VZEROUPPER
+	SUM(VPBROADCASTD, ADD32, 8, STORE32, 64)
 	RET
