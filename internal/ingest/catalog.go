@@ -22,7 +22,6 @@ type catalog struct {
 	clock     int               // the column of ICULOS, or −1
 	parts     map[uint16]int    // by column, how many parts its sum has
 	targets   map[string]target // by cell.Name
-	divisor   float64
 }
 
 type target struct {
@@ -38,7 +37,7 @@ type target struct {
 func newCatalog(request Request, preset string, elsewhere []string) *catalog {
 	c := &catalog{
 		columns: slices.Clone(request.Variables), variables: len(request.Variables),
-		parts: map[uint16]int{}, targets: map[string]target{}, divisor: request.Site.ScoreScale,
+		parts: map[uint16]int{}, targets: map[string]target{},
 	}
 	c.clock = c.index("ICULOS")
 	mappings := mappingsOf(request.Site)
@@ -58,9 +57,6 @@ func newCatalog(request Request, preset string, elsewhere []string) *catalog {
 	}
 	for _, name := range request.Scores {
 		score := icu.Variable{Name: icu.ScoreColumn(name), Min: -math.MaxFloat64, Max: math.MaxFloat64}
-		if c.divisor != 0 {
-			score.Min, score.Max = 0, 1
-		}
 		c.columns = append(c.columns, score)
 	}
 	for _, name := range request.Scores {
@@ -118,7 +114,6 @@ func (c *catalog) measure(t target, code, unit string) (measure, error) {
 		tally: Tally{Variable: c.columns[t.column].Name, Code: code, Declared: t.declared},
 	}
 	if c.isScore(m.column) {
-		m.divisor = c.divisor
 		return m, nil
 	}
 	if t.part > 0 {

@@ -256,9 +256,8 @@ func (r *router) countCodes(codes map[string]*eventCode) {
 	for written, code := range codes {
 		switch code.kind {
 		case readingEvent:
-			if r.quality.count(code.measure.tally); r.catalog.isScore(uint16(code.target.column)) {
-				include(&r.quality.Columns, code.measure.tally.Variable)
-			}
+			r.quality.count(code.measure.tally)
+			include(&r.quality.Columns, code.measure.tally.Variable)
 		case unmappedEvent:
 			name := strings.ToValidUTF8(string(cell.Trim([]byte(written))), "\ufffd")
 			if r.unmapped[name] == nil {

@@ -25,15 +25,13 @@ type measure struct {
 	variable       icu.Variable
 	scale          *units.Scale // nil for a score
 	unit           units.Unit
-	divisor        float64 // of a score, if its scale is declared
 	tally          Tally
 }
 
 // accept converts a number, and reports whether it is possible.
 func (m *measure) accept(number float64) (value, bool) {
 	m.tally.Readings++
-	switch {
-	case m.scale != nil:
+	if m.scale != nil {
 		number = m.unit.Convert(number)
 		if m.source&partBit != 0 && !math.IsInf(number, 0) {
 			return value{m.column, m.source, number}, true
@@ -41,11 +39,6 @@ func (m *measure) accept(number float64) (value, bool) {
 		if m.scale.Telling() && !m.scale.Typical(number) {
 			m.noteAtypical(number)
 		}
-	case m.divisor != 0:
-		// By way of whole numbers, so that 57.3 of 100 is the 0.573 that a threshold is written as.
-		number = math.Round(number*1e14/m.divisor) / 1e14
-	case number > 1:
-		m.tally.Atypical++
 	}
 	if !m.variable.Possible(number) {
 		m.tally.Impossible++

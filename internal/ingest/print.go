@@ -15,7 +15,7 @@ func (q *Quality) onsetSentence() string {
 	case q.LabelColumn == "":
 		return "Onsets are given as times."
 	}
-	return fmt.Sprintf("The label %s is taken to turn on %d h before onset.", q.LabelColumn, q.LabelLead)
+	return fmt.Sprintf("The label column %q is taken to turn on %d h before onset.", q.LabelColumn, q.LabelLead)
 }
 
 // Print writes all that reading found, for the site's own eyes: it names files and rare codes.

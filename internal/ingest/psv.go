@@ -2,6 +2,7 @@ package ingest
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"io"
 	"path"
@@ -99,7 +100,7 @@ func (a *assembly) readStayFiles(ctx context.Context, files []stayFile) error {
 		if stay.labels = sheet.labels; sheet.labels.on {
 			stay.labels.firstOn, stay.labels.lastOff = stay.Start+sheet.labels.firstOn*hour, stay.Start-1
 		}
-		stay.Groups = fillGroups(stay.Groups, sheet.groups)
+		stay.Patient, stay.Groups = cmp.Or(stay.Patient, sheet.ids[1]), fillGroups(stay.Groups, sheet.groups)
 		if a.quality.RepeatedRows += sheet.repeated; sheet.irregular {
 			include(&a.quality.Notes, "In some files ICULOS does not go up by one a row. Each row was still taken as the next hour.")
 		}
@@ -114,7 +115,7 @@ func (a *assembly) readStayFiles(ctx context.Context, files []stayFile) error {
 func (a *assembly) bindStayFile(h *header) wideColumns {
 	h.adopt(a.request.Site.Columns, a.Joined)
 	columns := a.catalog.bindWide(h, a.request.Subgroups)
-	if len(columns.bindings) == 0 {
+	if columns.ids = []int{h.find("stay"), h.find("patient")}; len(columns.bindings) == 0 {
 		h.fail("the header is missing, or names no known variable: it has %s. Begin the file with a line such as HR|O2Sat|Temp|SepsisLabel", h.list())
 	}
 	if a.OutcomeElsewhere {

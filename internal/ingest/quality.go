@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+
+	"github.com/forewarn/forewarn/internal/ingest/units"
 )
 
 // Quality is what reading found, for a whole site or a part of it. It names no stay.
@@ -22,7 +24,7 @@ type Quality struct {
 	Unmapped map[string]Code
 	Joins    map[string]Join // by the table's key in the study
 
-	Columns []string // the wanted score and subgroup columns that were found, see scoreFound
+	Columns []string // the variables, scores and subgroups that were found, even if empty
 	Unused  []string // columns that nothing reads
 	Ignored []string // files
 	Notes   []string
@@ -57,9 +59,9 @@ type Tally struct {
 	Variable string // or a score's key in Cohort.Columns
 	Code     string // "" for what is counted only once the codes are merged
 	Counts
-	Declared bool   // the study gives the unit
-	Atypical int    // values that are not everyday ones; of a score, those above 1
-	Fits     [3]int // of those, how many would be in each of the variable's other units
+	Declared bool                 // the study gives the unit
+	Atypical int                  // values that are not everyday ones
+	Fits     [units.MaxOthers]int // of those, how many would be in each of the variable's other units
 }
 
 // Code counts the readings under a code that maps to no variable.

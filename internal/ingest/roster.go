@@ -39,14 +39,24 @@ func fileKey(name string) string { return CanonicalID(stem(name)) }
 func CanonicalID(id string) string { return string(cell.ID([]byte(id))) }
 
 func (r *roster) addFile(name string) (*stay, error) {
-	key, place := fileKey(name), fault.Place{File: name}
+	key := fileKey(name)
 	if other := r.byID[key]; other != nil {
-		return nil, place.Errorf("stay %s is here twice, also as %s. Remove one, or make two sites of them", printable(stem(name)), other.place.File)
+		return nil, stayTwice(name, other.place.File)
 	}
-	if !utf8.ValidString(key) || key == "" {
-		return nil, place.Errorf("a file's name is its stay's id, so it must be UTF-8 and not empty. Rename it")
+	if !isUsableID(key) {
+		return nil, unusableFileName(name)
 	}
-	return r.add(key, stem(name), key, place), nil
+	return r.add(key, stem(name), key, fault.Place{File: name}), nil
+}
+
+func isUsableID(id string) bool { return id != "" && utf8.ValidString(id) }
+
+func stayTwice(name, other string) error {
+	return fault.Place{File: name}.Errorf("stay %s is here twice, also as %s. Remove one, or make two sites of them", printable(stem(name)), other)
+}
+
+func unusableFileName(name string) error {
+	return fault.Place{File: name}.Errorf("a file's name is its stay's id, so it must be UTF-8 and not empty. Rename it")
 }
 
 // find returns the stays that an id in a joined table stands for.

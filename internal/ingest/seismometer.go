@@ -2,9 +2,11 @@ package ingest
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"path"
 	"slices"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
 
@@ -155,9 +157,7 @@ func splitSeismometer(s *splitter) error {
 	if err := s.readData(s.source.part(dataRole), names, nil); err != nil {
 		return err
 	}
-	if err := s.checkOfferedScale(); err != nil {
-		return err
-	}
+	include(&s.quality.Notes, s.source.Offer.note())
 	// Event times are taken as they are: seismometer's window and offset only shift its own labels.
 	return s.eachTable(s.source.part(seismometerEvents), names, func(table *tabular.Table, h *header) error {
 		k, kind, time, flag := s.dataKeys(h), h.need("variable"), h.need("time"), h.find("value")
@@ -205,17 +205,12 @@ func (s *splitter) readOnset(b *tabular.Batch, row int, k keys, time int) (entry
 	return entry, s.zones.note(entry.onset, b, row, time)
 }
 
-// checkOfferedScale refuses to guess where seismometer would: its thresholds lie in 0–1, and it
-// divides a score by 100 if that seems to be in percent.
-func (s *splitter) checkOfferedScale() error {
-	offer := s.source.Offer
-	if s.site.ScoreScale != 0 || len(offer.Thresholds) == 0 || slices.Max(offer.Thresholds) > 1 {
-		return nil
+// note tells how to judge the score. Seismometer divides one that seems to be in percent by 100;
+// forewarn leaves every score as it is.
+func (o *Offer) note() string {
+	note := "The export's own score is the column " + o.Column
+	if len(o.Thresholds) > 0 {
+		note += ", and its thresholds are " + strings.Trim(fmt.Sprint(o.Thresholds), "[]")
 	}
-	for _, tally := range s.quality.Tallies {
-		if scoreTarget(tally.Code) == scoreTarget(offer.Column) && tally.Atypical > 0 {
-			return fault.Place{File: s.site.Data, Column: tally.Code}.Errorf("the score goes above 1, while its thresholds lie between 0 and 1. Declare its scale, as in `score_scale: 100`")
-		}
-	}
-	return nil
+	return note + ". It is read on the scale that it was written in."
 }

@@ -24,8 +24,9 @@ type sheet struct {
 	ends      []int // of each row's values
 	labels    labelRun
 	groups    []string
-	repeated  int  // rows dropped
-	irregular bool // ICULOS does not count the rows
+	ids       [2]string // see wideColumns.ids
+	repeated  int       // rows dropped
+	irregular bool      // ICULOS does not count the rows
 }
 
 // sheetLayout is what a sheet's header says. Files with the same header share one.
@@ -187,16 +188,14 @@ func (r *sheetReader) readAny(ctx context.Context, name string, data []byte) err
 			if layout.clock >= 0 {
 				row.hour, _ = b.Number(i, layout.bindings[layout.clock].at)
 			}
-			for g, at := range layout.groups {
-				if r.sheet.groups[g] == "" && err == nil {
-					r.sheet.groups[g], err = readName(b, i, at)
-				}
+			if err := r.sheet.readNames(b, i); err != nil {
+				return err
 			}
 			if rows = append(rows, row); len(rows) > maxStayHours {
 				return b.Place(i, -1).Errorf("the stay has more rows than the limit of %d. If this file holds many stays, give it a stay column and set `format: table`", maxStayHours)
 			}
 		}
-		return err
+		return nil
 	})
 	if err != nil {
 		return err
@@ -205,6 +204,22 @@ func (r *sheetReader) readAny(ctx context.Context, name string, data []byte) err
 		return table.Place().Errorf("the file has a header but no rows. Export it again, or remove it")
 	}
 	return r.sheet.take(rows)
+}
+
+func (s *sheet) readNames(b *tabular.Batch, row int) (err error) {
+	for g, at := range s.layout.groups {
+		if s.groups[g] == "" && err == nil {
+			s.groups[g], err = readName(b, row, at)
+		}
+	}
+	for i := 0; i < len(s.layout.ids) && err == nil; i++ {
+		var id string
+		if id, err = readName(b, row, s.layout.ids[i]); id != "" && s.ids[i] != "" && id != s.ids[i] {
+			return b.Place(row, s.layout.ids[i]).Errorf("the file holds more than one stay. Set `format: table`")
+		}
+		s.ids[i] = cmp.Or(s.ids[i], id)
+	}
+	return err
 }
 
 func (s *sheet) take(rows []sheetRow) error {
@@ -246,7 +261,7 @@ func (r *sheetReader) layoutOf(table *tabular.Table) (*sheetLayout, error) {
 	if h.err != nil {
 		return nil, h.err
 	}
-	plain := slices.Max(append(layout.groups, -1)) < 0 && r.spelling.Decimal != "comma" && strings.Count(key, "|") == len(table.Header)-1
+	plain := slices.Max(slices.Concat(layout.groups, layout.ids, []int{-1})) < 0 && r.spelling.Decimal != "comma" && strings.Count(key, "|") == len(table.Header)-1
 	for i, binding := range layout.bindings {
 		if binding.variable.Name == "ICULOS" {
 			layout.clock = i

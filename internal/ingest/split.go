@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/forewarn/forewarn/internal/fault"
+	"github.com/forewarn/forewarn/internal/icu"
 	"github.com/forewarn/forewarn/internal/ingest/cell"
 	"github.com/forewarn/forewarn/internal/ingest/tabular"
 )
@@ -23,6 +25,7 @@ type splitter struct {
 
 	hourly       bool  // the data's rows are hours, not readings
 	zero         int64 // see stay.zero
+	scoresOnly   bool  // the data has a column for each score, and no measurements
 	onsetsInData bool
 	usualLead    *int        // the format's own label lead
 	stays        *stayList   // the stays table
@@ -78,6 +81,7 @@ func (s *splitter) split(format format) error {
 	for name, code := range s.unmapped {
 		put(&s.quality.Unmapped, name, Code{code.readings, len(code.patients)})
 	}
+	s.noteAbsentCodes()
 	s.LabelLead = s.quality.LabelLead
 	return s.shards.finish(s.manifest)
 }
@@ -92,6 +96,11 @@ func (s *splitter) prepare(format format) (err error) {
 			if k := h.keys(); h.err == nil {
 				s.roster.holderColumn, s.roster.holderIsPatient = h.plain[k.key], k.byPatient
 			}
+			bindings := s.catalog.bind(h)
+			s.scoresOnly = len(s.request.Scores) > 0 && h.named(defaultNames["variable"]...) < 0 &&
+				!slices.ContainsFunc(bindings, func(b bound) bool {
+					return b.scale != nil && b.variable.Kind != icu.Demographic && b.variable.Kind != icu.Clock
+				})
 			if h.named("itemid") >= 0 {
 				codes = "mimic-iv"
 			}
@@ -113,8 +122,9 @@ func (s *splitter) defineFromStays() error {
 	if s.stays == nil || !s.stays.hasStart {
 		return nil
 	}
-	s.pending = nil
-	return s.define(s.stays)
+	list := *s.stays
+	s.pending, s.stays.entries = nil, nil
+	return s.define(&list)
 }
 
 // readData reads a part of the site's own data, whether it is wide or an event log.
@@ -126,7 +136,7 @@ func (s *splitter) readData(part Part, preset roleNames, lead *int) error {
 	}
 	return s.eachTable(part, preset, func(table *tabular.Table, h *header) error {
 		k := s.dataKeys(h)
-		if s.hourly || h.find("variable") < 0 && len(s.catalog.bind(newHeader(h.place, h.names))) > 0 || preset != nil && preset["variable"] == nil {
+		if s.hourly || s.scoresOnly && s.source.Format == "table" || h.find("variable") < 0 && len(s.catalog.bind(newHeader(h.place, h.names))) > 0 || preset != nil && preset["variable"] == nil {
 			return s.data.readWide(table, h, s.bindData(h, k, lead))
 		}
 		columns := s.bindEvents(h, k)
@@ -180,6 +190,9 @@ func (s *splitter) describeStays() error {
 		return fault.Place{File: s.site.Data}.Errorf("no event has one of the onset_codes. Correct them; `forewarn check` without them lists the codes")
 	}
 	for _, list := range s.pending {
+		if len(list.entries) == 0 && list != s.stays {
+			continue
+		}
 		join := s.annotate(list)
 		if list != s.stays && !list.hasOnset {
 			join = Join{}
@@ -265,4 +278,13 @@ func (s *splitter) readLabels() error {
 		s.closeJoin(r.join(labelsRole), true)
 	}
 	return err
+}
+
+// noteAbsentCodes points out a mapping that nothing in the data has met, which may be misspelt.
+func (s *splitter) noteAbsentCodes() {
+	for _, name := range s.quality.absentMappings(s.request) {
+		if s.source.Format != "psv" {
+			include(&s.quality.Notes, "The data has none of the codes that the study maps to "+name+".")
+		}
+	}
 }

@@ -1,6 +1,7 @@
 package ingest
 
 import (
+	"bytes"
 	"cmp"
 	"math"
 	"slices"
@@ -26,6 +27,7 @@ type listed struct {
 	id, patient, holder string
 	spelling            string
 	start, end, onset   cell.Time
+	bareOnset           bool // a date without a time of day
 	groups              []string
 	constants           []value
 }
@@ -77,7 +79,27 @@ func (s *splitter) readStays(part Part, preset roleNames, onsetsOnly bool) (*sta
 			return nil
 		})
 	})
+	if err == nil {
+		err = list.checkOnsetsHaveTimes()
+	}
 	return list, err
+}
+
+// checkOnsetsHaveTimes refuses bare dates, which would put every onset at midnight.
+func (l *stayList) checkOnsetsHaveTimes() error {
+	const tooManyForChance = 3
+	var bare []fault.Place
+	for i := range l.entries {
+		if entry := &l.entries[i]; entry.bareOnset {
+			bare = append(bare, entry.place)
+		} else if entry.onset.Axis != cell.NoTime {
+			return nil
+		}
+	}
+	if len(bare) >= tooManyForChance {
+		return bare[0].Errorf("the onsets are dates without a time of day. Export them with their times")
+	}
+	return nil
 }
 
 func (s *splitter) readListed(b *tabular.Batch, row int, c *listColumns) (entry listed, err error) {
@@ -103,6 +125,7 @@ func (s *splitter) readListed(b *tabular.Batch, row int, c *listColumns) (entry 
 			return entry, err
 		}
 	}
+	entry.bareOnset = entry.onset.Dated() && !bytes.Contains(b.Raw(row, c.onset), []byte(":")) && entry.onset.Micros%hour == 0 && len(b.Text(row, c.onset)) < len("20240331T140000")
 	entry.holder = cmp.Or(entry.holder, entry.id)
 	entry.constants, _, err = c.read(b, row, nil)
 	return entry, err

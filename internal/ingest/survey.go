@@ -233,10 +233,14 @@ func surveyStayFiles(s *surveyor) error {
 	if err := s.takeData(files, ".psv file, archive of them, or table"); err != nil || isArchive(files[0].Name) {
 		return err
 	}
-	var r roster
-	for _, file := range files {
-		if _, err := r.addFile(pathOf(s.site.Data, file)); err != nil {
-			return err
+	seen := make(map[string]int, len(files))
+	for i, file := range files {
+		key := fileKey(file.Name)
+		if other, twice := seen[key]; twice {
+			return stayTwice(pathOf(s.site.Data, file), pathOf(s.site.Data, files[other]))
+		}
+		if seen[key] = i; !isUsableID(key) {
+			return unusableFileName(pathOf(s.site.Data, file))
 		}
 	}
 	if s.source.FilePerStay = len(s.source.Parts) == 1; s.source.FilePerStay && s.site.Limit > 0 {

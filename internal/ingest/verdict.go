@@ -6,6 +6,7 @@ import (
 
 	"github.com/forewarn/forewarn/internal/fault"
 	"github.com/forewarn/forewarn/internal/icu"
+	"github.com/forewarn/forewarn/internal/ingest/cell"
 	"github.com/forewarn/forewarn/internal/ingest/units"
 )
 
@@ -25,12 +26,6 @@ func subgroupFound(name string) string { return "subgroup:" + name }
 // Check gives the verdicts that need the whole site. Call it after every part has been added.
 func (q *Quality) Check(request Request) error {
 	place := fault.Place{File: request.Site.Data}
-	if q.Stays == 0 {
-		return place.Errorf("there are no stays here. Point `data:` at the export")
-	}
-	if err := q.checkJoins(request); err != nil {
-		return err
-	}
 	if q.NumberedRows > 0 && q.NumberedRows*maxHoursPerRow < q.Hours && request.Site.TimeUnit == "" {
 		return place.Errorf("%d rows are spread over %d hours, so the time column does not seem to count hours. Set `time_unit:`, as in `time_unit: minutes`", q.NumberedRows, q.Hours)
 	}
@@ -40,6 +35,15 @@ func (q *Quality) Check(request Request) error {
 				return err
 			}
 		}
+	}
+	switch {
+	case len(q.Tallies) == 0 && len(q.Unmapped) > 0:
+		return place.Errorf("no code is a known variable. Map them, as in `variables: {HR: {from: [PULSE]}}`; `forewarn check` lists them")
+	case q.Stays == 0:
+		return place.Errorf("there are no stays here. Point `data:` at the export")
+	}
+	if err := q.checkJoins(request); err != nil {
+		return err
 	}
 	for _, name := range request.Scores {
 		if !slices.Contains(q.Columns, scoreFound(name)) {
@@ -51,7 +55,26 @@ func (q *Quality) Check(request Request) error {
 			return place.Errorf("there is no column %q in the data or its stays table.%s Correct it under `subgroups:`", name, q.suggest(name))
 		}
 	}
+	// An event log may well lack a rare code, but a table has the columns that it has.
+	if absent := q.absentMappings(request); len(absent) > 0 && (q.Format == "psv" || q.Format == "table") {
+		mapping := mappingsOf(request.Site)[cell.Name(absent[0])]
+		column := slices.Concat(mapping.From, mapping.Sum)[0]
+		return place.Errorf("there is no column %q to take %s from.%s Correct it under `variables:`", column, absent[0], q.suggest(column))
+	}
 	return q.checkSomethingWasRead(request)
+}
+
+// absentMappings lists the variables that the study maps to codes or columns which are not there.
+func (q *Quality) absentMappings(request Request) []string {
+	var absent []string
+	mappings := mappingsOf(request.Site)
+	for _, variable := range request.Variables {
+		mapping := mappings[cell.Name(variable.Name)]
+		if len(mapping.From)+len(mapping.Sum) > 0 && !mapping.Ignore && !slices.Contains(q.Columns, variable.Name) {
+			absent = append(absent, variable.Name)
+		}
+	}
+	return absent
 }
 
 func (q *Quality) suggest(name string) string {
@@ -69,7 +92,7 @@ func (q *Quality) checkSomethingWasRead(request Request) error {
 		}
 	}
 	if len(q.Tallies) == 0 && !request.Unlabelled {
-		return place.Errorf("no column or code holds a known variable. Map them, as in `variables: {HR: {from: [PULSE]}}`; `forewarn check` lists them")
+		return place.Errorf("no column holds a value of a known variable. Map them, as in `variables: {HR: {from: [pulse]}}`; `forewarn check` lists them")
 	}
 	return nil
 }
@@ -94,6 +117,9 @@ func (q *Quality) checkJoins(request Request) error {
 func (t Tally) checkUnit(variable icu.Variable, location string) error {
 	place, values := fault.Place{File: location, Column: t.Code}, t.Readings-t.Text
 	mostlyImpossible := t.Impossible >= minImpossibleValues && 2*t.Impossible > values
+	if variable.Name == "Gender" && t.Impossible >= minImpossibleValues && 5*t.Impossible > values {
+		return place.Errorf("%d of %d values of Gender are neither 0 nor 1. Write 1 or M for male and 0 or F for female, or leave it out with `variables: {Gender: {ignore: true}}`", t.Impossible, values)
+	}
 	mostlyAtypical := !t.Declared && values >= minAtypicalValues && 5*t.Atypical > 4*values
 	if t.Code == "" || !mostlyImpossible && !mostlyAtypical {
 		return nil

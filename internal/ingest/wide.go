@@ -13,6 +13,7 @@ type wideColumns struct {
 	bindings []bound
 	label    int
 	groups   []int // for each of Stay.Groups; −1 where there is none
+	ids      []int // in a file for one stay, its stay and patient columns
 	found    []string
 }
 
@@ -75,9 +76,8 @@ func (c *wideColumns) read(b *tabular.Batch, row int, values []value) ([]value, 
 func (c *wideColumns) report(q *Quality) {
 	include(&q.Columns, c.found...)
 	for _, binding := range c.bindings {
-		if q.count(binding.tally); binding.scale == nil {
-			include(&q.Columns, binding.variable.Name)
-		}
+		q.count(binding.tally)
+		include(&q.Columns, binding.variable.Name)
 	}
 }
 
@@ -182,8 +182,11 @@ func (r *router) mergeWide(b *tabular.Batch, state *wideBatch, from *origin, fla
 	return nil
 }
 
-// splitTable reads an hourly table.
+// splitTable reads an hourly table. Scores alone may come at any rate.
 func splitTable(s *splitter) error {
+	if s.scoresOnly {
+		return splitEvents(s)
+	}
 	s.hourly = true
 	return s.readData(s.source.part(dataRole), nil, nil)
 }
@@ -198,8 +201,7 @@ func (s *splitter) bindData(h *header, k keys, lead *int) wideTable {
 			h.fail("%s", noOutcome)
 		}
 	}
-	// Scores alone may come at any rate.
-	if s.hourly && slices.ContainsFunc(w.bindings, func(b bound) bool { return b.scale != nil && b.variable.Kind != icu.Demographic }) {
+	if s.hourly {
 		w.flags = hourlyRow
 	}
 	if w.time >= 0 && h.plain[w.time] == "iculos" {

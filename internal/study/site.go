@@ -37,8 +37,6 @@ type Reading struct {
 	Stays      *Table             `yaml:"stays" json:"stays,omitempty"`
 	Labels     *Table             `yaml:"labels" json:"labels,omitempty"`
 	Scores     []Table            `yaml:"scores" json:"scores,omitempty"`
-	// ScoreScale divides every outside score: 100 turns percentages into probabilities.
-	ScoreScale float64 `yaml:"score_scale" json:"score_scale,omitempty"`
 	// MinJoin is the least share of stays that a joined table must match. Unset, it is a half.
 	MinJoin  *float64 `yaml:"min_join" json:"min_join,omitempty"`
 	Spelling `yaml:",inline"`
@@ -139,8 +137,6 @@ func (r *Reading) Validate(variables []icu.Variable) error {
 		return fmt.Errorf("limit must be 1 or more stays")
 	case r.LabelLead != nil && (*r.LabelLead < 0 || *r.LabelLead > maxLabelLead):
 		return fmt.Errorf("label_lead must be 0 to %d hours", maxLabelLead)
-	case r.ScoreScale < 0:
-		return fmt.Errorf("score_scale must be the score's highest possible value, such as 100")
 	case r.MinJoin != nil && (*r.MinJoin < 0 || *r.MinJoin > 1):
 		return fmt.Errorf("min_join must be a share from 0 to 1")
 	}

@@ -138,6 +138,10 @@ func Widen(value float32) float64 {
 	if value == float32(int16(value)) || value != value {
 		return float64(value)
 	}
+	// Most are short. Two decimals of six digits never share a float32, so one that fits is the one.
+	if thousandths := math.Round(float64(value) * 1000); math.Abs(thousandths) < 1e6 && float32(thousandths/1000) == value {
+		return thousandths / 1000
+	}
 	var buffer [32]byte
 	wide, _ := strconv.ParseFloat(string(strconv.AppendFloat(buffer[:0], float64(value), 'e', -1, 32)), 64)
 	return wide

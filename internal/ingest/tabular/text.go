@@ -54,7 +54,7 @@ func (t *Table) openText(content Content, size int64, options Options) error {
 			return err
 		}
 	}
-	if bytes.Count(s.pending, []byte("\r")) > 1 && bytes.Count(s.pending, []byte("\n")) == 0 {
+	if bytes.Count(s.pending, []byte("\r")) > 1 && !bytes.Contains(s.pending[:len(s.pending)-1], []byte("\n")) {
 		s.newline = '\r'
 		s.unifyNewlines(s.pending)
 	}

@@ -26,6 +26,9 @@ func (u Unit) Convert(value float64) float64 {
 	return icu.Round(value) + 0
 }
 
+// MaxOthers is the most units that a variable has beside its own.
+const MaxOthers = 3
+
 // Scale is what is known of a variable's units.
 type Scale struct {
 	own       string  // spellings of the variable's own unit
