@@ -13,10 +13,11 @@ import (
 	"github.com/forewarn/forewarn/internal/rule"
 )
 
-// Limits on a name, far above real use.
+// Limits, far above real use.
 const (
 	maxWindow     = 168
 	maxNameLength = 256
+	maxFeatures   = 10000
 )
 
 // suffixed splits a name such as HR_mean6 into its subject, operation and window.
@@ -27,6 +28,9 @@ var suffixed = regexp.MustCompile(`^(.+)_([a-z]+)([1-9][0-9]{0,2})?$`)
 func New(names []string, variables []icu.Variable, leading map[string]float32) (*Set, error) {
 	if len(names) == 0 {
 		return nil, errors.New("there are no features")
+	}
+	if len(names) > maxFeatures {
+		return nil, fmt.Errorf("there are %d features, and at most %d are supported", len(names), maxFeatures)
 	}
 	b := &builder{variables: map[string]icu.Variable{}, leading: leading, known: map[string]*node{}}
 	for _, variable := range variables {

@@ -15,7 +15,7 @@ type Band struct {
 	AtMost  *float64 `yaml:"at_most" json:"at_most,omitempty"`
 	Above   *float64 `yaml:"above" json:"above,omitempty"`
 	AtLeast *float64 `yaml:"at_least" json:"at_least,omitempty"`
-	Points  int      `yaml:"points" json:"points"`
+	Points  float64  `yaml:"points" json:"points"` // whole; YAML would cut a fraction off an int silently
 }
 
 // span gives the band as the half-open range [from, to).
@@ -44,6 +44,8 @@ func (b Band) check() error {
 	}
 	from, to := b.span()
 	switch {
+	case b.Points != math.Trunc(b.Points) || math.IsInf(b.Points, 0):
+		return errors.New("must give a whole number of points; multiply all points to make them whole")
 	case b.Below != nil && b.AtMost != nil:
 		return errors.New("has both below and at_most; keep one")
 	case b.Above != nil && b.AtLeast != nil:
@@ -95,8 +97,8 @@ func cutsOf(bands []Band) []float64 {
 
 // pointsAt gives the points of the highest-scoring band that holds the value or, failing that,
 // of the more abnormal of two consecutive bands that it falls between.
-func pointsAt(bands []Band, value float64) (points int, covered bool) {
-	take := func(candidate int) {
+func pointsAt(bands []Band, value float64) (points float64, covered bool) {
+	take := func(candidate float64) {
 		if !covered || candidate > points {
 			points, covered = candidate, true
 		}

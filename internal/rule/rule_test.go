@@ -97,11 +97,11 @@ func TestScaleMatchesTheBands(t *testing.T) {
 		bands := make([]Band, 1+random.IntN(5))
 		for i := range bands {
 			bands[i] = []Band{{Below: bound()}, {Above: bound()}, {AtLeast: bound(), AtMost: bound()}, {Above: bound(), AtMost: bound()}}[random.IntN(4)]
-			bands[i].Points = random.IntN(5) - 1
+			bands[i].Points = float64(random.IntN(5) - 1)
 		}
 		scale := newScale(bands)
 		for value := -1.0; value < 13; value += 0.5 {
-			if want, _ := pointsAt(bands, value); scale.Points(value) != float64(want) {
+			if want, _ := pointsAt(bands, value); scale.Points(value) != want {
 				t.Fatalf("%v at %v: got %v, want %v", scale, value, scale.Points(value), want)
 			}
 		}
@@ -123,6 +123,7 @@ func TestBadRulesAreRefused(t *testing.T) {
 	for bands, want := range map[string]string{
 		"":                                  "no bands",
 		"{points: 1}":                       "no bound",
+		"{above: 1, points: 1.5}":           "whole number",
 		"{above: 1}":                        "no band gives points",
 		"{below: 36, above: 38, points: 1}": "two bands",
 		"{below: 1, at_most: 2, points: 1}": "keep one",

@@ -12,7 +12,7 @@ func newScale(bands []Band) Scale {
 	scale := Scale{cuts: cutsOf(bands)}
 	for _, from := range append([]float64{math.Inf(-1)}, scale.cuts...) {
 		points, _ := pointsAt(bands, from)
-		scale.points = append(scale.points, float64(points))
+		scale.points = append(scale.points, points)
 	}
 	// Most cuts of a printed chart only bound the sliver between two bands.
 	kept := 0

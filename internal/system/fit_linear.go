@@ -11,8 +11,10 @@ import (
 	"github.com/forewarn/forewarn/internal/parallel"
 )
 
-// usualNewtonSteps is only for showing progress.
-const usualNewtonSteps = 10
+const (
+	usualNewtonSteps = 10 // only for showing progress
+	batchStays       = 100
+)
 
 func (r *recipe) fitLinear(ctx context.Context, data *TrainingSet) (*Linear, error) {
 	chosen := chooseRows(data.Stays, r.weigh(data.Stays, r.usable()))
@@ -65,12 +67,9 @@ func (r *recipe) trendColumns(ctx context.Context, data *TrainingSet, chosen *ro
 	if err != nil {
 		return nil, nil, err
 	}
-	stays := slices.Clone(data.Stays)
-	icu.Pack(stays)
-	cohort := &icu.Cohort{Stays: stays, Columns: map[string][]float64{}}
 	linear.Leading = map[string]float32{}
 	for j, name := range variables {
-		linear.Leading[name], cohort.Columns[name] = median(measured[j]), widen(measured[j])
+		linear.Leading[name] = median(measured[j])
 	}
 	added := variables[len(variables)-len(r.settings.AddVariables):]
 	names := append(feature.Trend(), latestOf(added)...)
@@ -78,13 +77,20 @@ func (r *recipe) trendColumns(ctx context.Context, data *TrainingSet, chosen *ro
 	if err != nil {
 		return nil, nil, err
 	}
-	columns, i := chosen.newColumns(len(names)), 0
-	set.Each(cohort, func(from int, block [][]float32) {
-		for ; i < len(stays) && stays[i].Start < from+len(block[0]); i++ {
-			chosen.gather(columns, chosen.starts[i], i, block, stays[i].Start-from)
+	columns := chosen.newColumns(len(names))
+	return names, columns, parallel.For(ctx, (len(data.Stays)+batchStays-1)/batchStays, func(batch int) error {
+		first, end := batch*batchStays, min((batch+1)*batchStays, len(data.Stays))
+		cohort := &icu.Cohort{Stays: slices.Clone(data.Stays[first:end]), Columns: map[string][]float64{}}
+		icu.Pack(cohort.Stays)
+		for j, name := range variables {
+			cohort.Columns[name] = widen(measured[j][all.starts[first]:all.starts[end]])
 		}
+		features := set.Compute(cohort)
+		for k, stay := range cohort.Stays {
+			chosen.gather(columns, chosen.starts[first+k], first+k, features.Columns, stay.Start)
+		}
+		return nil
 	})
-	return names, columns, nil
 }
 
 // fillWithMedian replaces a column's unknown values with its median, and returns that.
