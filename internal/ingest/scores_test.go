@@ -89,3 +89,13 @@ func TestScoresJoinEveryFormat(t *testing.T) {
 		}
 	}
 }
+
+func TestTheManualShowsTheVendorExampleAsItIs(t *testing.T) {
+	page, err := os.ReadFile("../../docs/vendor-score.md")
+	must(t, err)
+	example, err := os.ReadFile("../../examples/vendor/study.yaml")
+	must(t, err)
+	if !bytes.Contains(page, []byte("```yaml\n"+string(example)+"```")) {
+		t.Error("docs/vendor-score.md and examples/vendor/study.yaml differ")
+	}
+}
