@@ -1,0 +1,1 @@
+"""The Python stack that forewarn is measured against, written to be fast."""
