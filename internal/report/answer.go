@@ -18,12 +18,33 @@ func (v *view) answer() []page.Block {
 		head := []page.Block{page.Heading(name), page.Note("%s · %s", s.size(), s.judgedOn())}
 		return page.Group{Class: "card", Blocks: append(head, s.answer()...)}
 	})
-	terms := page.Prose("Each system is set to catch <b>%s of cases in time</b>, meaning an alert in the %d h before onset. "+
+	terms := page.Prose("Each system is set, with hindsight, to catch <b>%s of cases in time</b>, meaning an alert in the %d h before onset. "+
 		"A false alert is one for a patient who never gets %s.", target(&v.Study), v.Study.Window, v.Study.Outcome)
 	if v.Study.Resamples > 0 {
 		terms.Text += " Ranges are 95% intervals."
 	}
+	if len(cards) > 2 { // more than fit on the first screen
+		return []page.Block{terms, v.overview(), page.Columns(cards...)}
+	}
 	return []page.Block{terms, page.Columns(cards...)}
+}
+
+func (v *view) overview() *page.Table {
+	table := &page.Table{Name: "overview", Columns: page.Titles("Site", "Fewest false alerts", "False alerts|per patient-day",
+		v.sites[0].loadColumn(), "False alerts|against NEWS2", "Against the baselines")}
+	for _, s := range v.externalFirst() {
+		site, e := page.Cell{Text: s.Name, Detail: s.size()}, s.leader
+		if e == nil || s.tooFewCases() {
+			table.Add(site, page.Text("cannot be told"), page.Cell{}, page.Cell{}, page.Cell{}, page.Cell{})
+			continue
+		}
+		table.Add(site, e.nameCell(), e.matchedCell(e.Burden), asTenths.ranged(s.perShift(e.Burden.AlertsPerDay)), e.againstNEWS2(), s.againstBaselines(e))
+	}
+	return table
+}
+
+func (s *siteView) tooFewCases() bool {
+	return slices.ContainsFunc(s.Figures.Audits, func(a eval.Audit) bool { return a.Name == eval.AuditEvents && a.Verdict == eval.Fail })
 }
 
 func (s *siteView) answer() []page.Block {
@@ -35,7 +56,9 @@ func (s *siteView) answer() []page.Block {
 		return blocks
 	}
 	blocks := []page.Block{page.Lead("The study has only baselines.")}
-	if s.leader != nil {
+	if s.leader != nil && s.tooFewCases() {
+		blocks = []page.Block{page.Lead("<b>There are too few cases to name a best system.</b> The figures below may be chance."), s.yardstickTable()}
+	} else if s.leader != nil {
 		blocks = []page.Block{s.verdict(), s.cost(), s.yardstickTable()}
 	}
 	for _, caveat := range s.caveats() {
@@ -71,7 +94,7 @@ func (s *siteView) verdict() page.Paragraph {
 		if c == nil || !c.Burden.Ratio.Value.Known() {
 			continue
 		}
-		if claim += page.Textf(": <b>%s</b> than %s", change(c.Burden.Ratio.Value), other.spoken()); c.Burden.Standing == eval.Unclear {
+		if claim += page.Textf(": <b>%s</b> than %s", change(c.Burden.Ratio.Value), other.spoken()); isUnclear(c.Burden) {
 			claim += ", though the interval includes no difference"
 		}
 		break
@@ -95,6 +118,11 @@ func (s *siteView) cost() page.Paragraph {
 	if outcome, short := s.frozenOutcome(); !short {
 		text += page.Textf(" %s", outcome)
 	}
+	for _, e := range s.frozen() {
+		if e != s.leader && e.Frozen.Basis == eval.Named {
+			text += page.Textf(" %s", s.atFrozen(e))
+		}
+	}
 	return page.Paragraph{Text: text}
 }
 
@@ -109,8 +137,13 @@ func (s *siteView) frozenOutcome() (text string, short bool) {
 	if p.TimelyDetection.HasInterval() {
 		highest = p.TimelyDetection.Hi
 	}
-	return fmt.Sprintf("At the threshold %s, %s catches %s of cases, with %s alerts a shift.", s.frozenOrigin(s.leader), s.leader.spoken(),
-		asPercent.phrase(p.TimelyDetection), asTenths.text(s.perShift(p.AlertsPerDay).Value)), float64(highest) < s.study.Target
+	return s.atFrozen(s.leader), float64(highest) < s.study.Target
+}
+
+func (s *siteView) atFrozen(e *entry) string {
+	p := &e.Frozen.Point
+	return fmt.Sprintf("At the threshold %s, %s catches %s of cases, with %s alerts a shift.", s.frozenOrigin(e), e.spoken(),
+		asPercent.phrase(p.TimelyDetection), asTenths.text(s.perShift(p.AlertsPerDay).Value))
 }
 
 // yardsticks is those that the site has, other than its leader.
@@ -151,7 +184,7 @@ func contrastCell(c *eval.Comparison, f format, express func(ratio eval.Estimate
 		return page.Cell{Number: true}
 	}
 	cell := f.ranged(express(c.Burden.Ratio))
-	if c.Burden.Standing == eval.Unclear {
+	if isUnclear(c.Burden) {
 		cell.Detail = "no clear difference"
 	}
 	return cell

@@ -69,7 +69,7 @@ func (s *siteView) unreachedTarget() string {
 func (s *siteView) ties() string {
 	tied := filtered(s.ranked, func(e *entry) bool {
 		c := e.Against(s.leader.Name)
-		return c != nil && c.Burden.Standing == eval.Unclear
+		return c != nil && isUnclear(c.Burden)
 	})
 	if len(tied) == 0 {
 		return ""

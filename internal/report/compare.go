@@ -54,15 +54,23 @@ func (s *siteView) rankingTable() *page.Table {
 		func(e *entry) []page.Cell {
 			cells := []page.Cell{e.matchedCell(e.Burden), asTenths.ranged(s.perShift(e.Burden.AlertsPerDay)), asArea.ranged(e.AUROCSameHour)}
 			if withNEWS2 {
-				cells = append(cells, contrastCell(e.Against(eval.NEWS2), asPercent.withSign(), func(ratio eval.Estimate) eval.Estimate {
-					return scaled(complement(ratio), -1)
-				}))
+				cells = append(cells, e.againstNEWS2())
 			}
 			return append(cells, s.againstBaselines(e))
 		})
 	table.Caption = "Matching picks each threshold with hindsight, to compare like with like. Same-hour AUROC compares patients at the same hour of their stays, " +
 		"so the clock earns nothing: a gain counts when it shows there too. “Leans on always-on” means that no threshold short of alerting on everyone reaches the target."
 	return table
+}
+
+// isUnclear reports whether a contrast has an interval, and that does not settle which is better.
+func isUnclear(c eval.Contrast) bool {
+	d := c.Difference
+	return c.Standing == eval.Unclear || d.HasInterval() && d.Lo <= 0 && d.Hi >= 0
+}
+
+func (e *entry) againstNEWS2() page.Cell {
+	return contrastCell(e.Against(eval.NEWS2), asPercent.withSign(), func(ratio eval.Estimate) eval.Estimate { return scaled(complement(ratio), -1) })
 }
 
 // againstBaselines gives the worst of a system's standings against the baselines.
@@ -78,7 +86,7 @@ func (s *siteView) againstBaselines(e *entry) page.Cell {
 	}
 	worse := with(func(c eval.Contrast) bool { return c.Standing == eval.Worse })
 	behind := with(func(c eval.Contrast) bool { return c.Difference.Value >= 0 })
-	unclear := with(func(c eval.Contrast) bool { return c.Standing == eval.Unclear })
+	unclear := with(isUnclear)
 	switch {
 	case len(worse) > 0:
 		return page.Cell{Text: "worse than " + worse[0], Tone: page.Bad}

@@ -52,7 +52,7 @@ func (s *siteView) bothViews() []page.Block {
 	// The first level of detection is the paper's headline.
 	ours, theirs := subject.PaperMatched[0], news.PaperMatched[0]
 	timely, name := subject.Against(eval.NEWS2).Burden, subject.label()
-	ahead, aheadInTime := ours.Burden.Value < theirs.Burden.Value, timely.Difference.Value < 0 && timely.Standing != eval.Unclear
+	ahead, aheadInTime := ours.Burden.Value < theirs.Burden.Value, timely.Difference.Value < 0 && !isUnclear(timely)
 	verdict := page.Lead("<b>%s is not clearly ahead of NEWS2, by these measures or when an alert must be timely.</b>", name)
 	switch {
 	case ahead && aheadInTime:

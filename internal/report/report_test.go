@@ -162,7 +162,8 @@ func TestTheFirstScreenGivesTheAnswer(t *testing.T) {
 	wantAll(t, screen, "Synthetic data",
 		fmt.Sprintf("%s costs the fewest false alerts: %.0f%% fewer than NEWS2", best.Name, 100*(1-best.Against("news2").Burden.Ratio.Value)),
 		fmt.Sprintf("On 30 beds that is %.1f alerts a shift", 15*best.Burden.AlertsPerDay.Value),
-		fmt.Sprintf("%.2f %.2f to %.2f", burden.Value, burden.Lo, burden.Hi), "timetable", "Screening everyone each shift")
+		fmt.Sprintf("%.2f %.2f to %.2f", burden.Value, burden.Lo, burden.Hi), "timetable", "Screening everyone each shift",
+		"At the threshold in use today, vendor catches")
 	wantAll(t, text, "reads the clock", "vendor had no score in", "news2 lacks “on oxygen” and “Glasgow coma scale”", "At the thresholds in use today",
 		"turn on 6 h before onset", "Mean |SHAP|", "set here, with hindsight")
 	for _, name := range []string{"figures/tradeoff_south.svg", "figures/detection_north.svg", "figures/headline_south.svg", "tables/cohort.csv"} {
@@ -289,6 +290,7 @@ func TestThinSitesSayWhatCannotBeComputed(t *testing.T) {
 		"no case":    {func(s *icu.Stay) bool { return !s.Septic }, "No judged stay has sepsis"},
 		"only cases": {func(s *icu.Stay) bool { return s.Septic }, "Every judged stay has sepsis"},
 		"few stays":  {func(s *icu.Stay) bool { return s.ID < "p100010" }, "No subgroup can be shown"},
+		"few cases":  {func(s *icu.Stay) bool { return s.ID < "p100060" }, "too few cases to name a best system"},
 		"no stay":    {func(*icu.Stay) bool { return false }, "no figure can be computed"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -344,6 +346,9 @@ func TestManySitesFitInFiveMegabytes(t *testing.T) {
 		results.Sites = append(results.Sites, site)
 	}
 	files := must(report.Render(t.Context(), results))
+	if overview := rows(files["tables/overview.csv"]); len(overview) != 12 || overview[0]["Fewest false alerts"] != results.Sites[1].Figures.Best {
+		t.Errorf("the first screen should give each site's best system: %v", overview)
+	}
 	if size := len(files["report.html"]); size >= 5_000_000 || !bytes.Contains(files["report.html"], files["figures/headline_site9.svg"]) {
 		t.Errorf("the page of 12 sites has %d bytes, or lacks a headline", size)
 	}
@@ -354,4 +359,14 @@ func BenchmarkRender(b *testing.B) {
 	for b.Loop() {
 		must(report.Render(b.Context(), results))
 	}
+}
+
+func TestTheCrossTableLeavesGaps(t *testing.T) {
+	results := usual().copyOfResults()
+	for i, pair := range [][2]string{{"north", "north"}, {"north", "south"}, {"south", "north"}} {
+		results.Transport = append(results.Transport,
+			report.TransportCell{System: "rolling-trees", Train: pair[0], Test: pair[1], Headline: eval.Headline{Burden: eval.Number(i + 1)}})
+	}
+	table := must(report.Render(t.Context(), results))["tables/cross-burden_rolling-trees.csv"]
+	wantAll(t, string(table), "\nnorth,1.00,2.00\nsouth,3.00,\n")
 }

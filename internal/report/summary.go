@@ -17,7 +17,7 @@ func Summary(w io.Writer, results *Results) error {
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	line := func(cells ...string) { _, _ = fmt.Fprintln(table, strings.Join(mapped(cells, forTerminal), "\t")) } // cannot fail: it is all in memory
 
-	line(fmt.Sprintf("Each system is set to catch %s of cases in the %d h before onset.", target(&v.Study), v.Study.Window))
+	line(fmt.Sprintf("Each system is set, with hindsight, to catch %s of cases in the %d h before onset.", target(&v.Study), v.Study.Window))
 	for _, site := range v.sites {
 		line()
 		line(fmt.Sprintf("%s: %s (%s)", site.Name, site.size(), site.judgedOn()))

@@ -20,7 +20,8 @@ func (v *view) transport() []page.Block {
 		v.frozenAcrossSites(filtered(sites, (*siteView).hasFigures)),
 	}
 	if len(v.Transport) > 0 {
-		blocks = append(blocks, page.Heading("Trained at one site, judged at another"), v.transportTabs())
+		blocks = append(blocks, page.Heading("Trained at one site, judged at another"),
+			page.Prose("Each row is a model trained on four fifths of one site's patients. At a training site it is judged on the other fifth, and elsewhere on all."), v.transportTabs())
 	}
 	reference := sites[0]
 	for _, s := range v.sites { // the pooled site, if there is one, comes last
@@ -28,7 +29,7 @@ func (v *view) transport() []page.Block {
 			reference = s
 		}
 	}
-	return append(blocks, page.Heading("How each site's inputs differ from those at "+reference.Name), v.perSite(func(s *siteView) []page.Block {
+	return append(blocks, page.Heading("How each site's inputs differ from those at "+siteWords(reference.Name)), v.perSite(func(s *siteView) []page.Block {
 		if s == reference || s.Pooled {
 			return nil
 		}
@@ -109,7 +110,7 @@ func crossTable(name, title string, cells []TransportCell, figure func(*Transpor
 	tests := distinct(mapped(cells, func(c TransportCell) string { return c.Test }))
 	table := &page.Table{Name: name, Title: title, Columns: page.Titles("Trained at")}
 	for _, test := range tests {
-		table.Columns = append(table.Columns, page.Column{Title: "Judged at " + test})
+		table.Columns = append(table.Columns, page.Column{Title: "Judged", Unit: "at " + test})
 	}
 	for _, train := range distinct(mapped(cells, func(c TransportCell) string { return c.Train })) {
 		row := slices.Repeat([]page.Cell{asRate.ranged(unknown)}, len(tests))
@@ -132,8 +133,8 @@ func (s *siteView) shift(reference *siteView) []page.Block {
 		return []page.Block{page.Note("%s has no variables to compare.", s.Name)}
 	}
 	table := &page.Table{Name: "shift_" + s.stem, Columns: []page.Column{
-		{Title: "Variable"}, {Title: "Median", Unit: "at " + reference.Name}, {Title: "Median", Unit: "at " + s.Name}, {Title: "Drift in values"},
-		{Title: "Hours measured a day", Unit: "at " + reference.Name}, {Title: "Hours measured a day", Unit: "at " + s.Name}, {Title: "Drift in rate"},
+		{Title: "Variable"}, {Title: "Median", Unit: "at " + siteWords(reference.Name)}, {Title: "Median", Unit: "at " + s.Name}, {Title: "Drift in values"},
+		{Title: "Hours measured a day", Unit: "at " + siteWords(reference.Name)}, {Title: "Hours measured a day", Unit: "at " + s.Name}, {Title: "Drift in rate"},
 	}}
 	for _, shift := range shifts {
 		row := table.Add(page.Text(withUnit(shift.Label, shift.Unit)), asReading.cell(shift.ReferenceMedian), asReading.cell(shift.Median), asRate.cell(shift.ValueDrift),

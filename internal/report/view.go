@@ -315,5 +315,13 @@ func (s *siteView) frozenOrigin(e *entry) string {
 	case s.setHere(e):
 		return "set here, with " + tagHindsight
 	}
-	return "set at " + e.Frozen.Site
+	return "set at " + siteWords(e.Frozen.Site)
+}
+
+// siteWords names a site after "at".
+func siteWords(site string) string {
+	if site == study.PooledSite {
+		return "the training sites"
+	}
+	return site
 }
