@@ -85,14 +85,12 @@ type enrolment struct {
 	groups     map[string]int32
 }
 
-const summariesAtOnce = 16
-
 func (e enroller) join(ctx context.Context, sitePlan *plan) (*roster, error) {
 	all := enrolment{roster: roster{Tally: &describe.Tally{}}, groups: map[string]int32{}}
 	if err := all.addQuality(sitePlan.Quality); err != nil {
 		return nil, err
 	}
-	for batch := range slices.Chunk(sitePlan.Shards, summariesAtOnce) {
+	for batch := range slices.Chunk(sitePlan.Shards, requestsAtOnce) {
 		summaries := make([]*shardSummary, len(batch))
 		err := parallel.Limit(ctx, len(batch), len(batch), func(i int) (err error) {
 			summaries[i], err = shardSummaries.Get(ctx, e.store, shardSummaries.Name(batch[i].ID))

@@ -17,7 +17,7 @@ type Env struct {
 	store   *artifact.Store
 	policy  SitePolicy
 	decoded *expirable.LRU[string, any]
-	loading locker.Locker
+	locks   locker.Locker
 	memory  *semaphore.Weighted
 }
 
@@ -40,6 +40,9 @@ func (e *Env) guardsSite() bool { return len(e.policy.Allow) > 0 }
 
 func (e *Env) tooFew(patients int) bool { return e.guardsSite() && patients < e.policy.MinCohort }
 
+// requestsAtOnce is how many small artifacts one activity reads or writes together.
+const requestsAtOnce = 16
+
 // sharedMemory is roughly how many bytes the site-wide activities of one worker may hold together.
 // One that needs more runs alone.
 const sharedMemory = 768 << 20
@@ -52,11 +55,15 @@ func (e *Env) reserve(ctx context.Context, bytes int) (release func(), err error
 	return func() { e.memory.Release(weight) }, nil
 }
 
+func (e *Env) lock(name string) (unlock func()) {
+	e.locks.Lock(name)
+	return func() { _ = e.locks.Unlock(name) } // fails only if not locked
+}
+
 // cached loads a value that never changes once for all the tasks that need it.
 func cached[T any](e *Env, name any, load func() (T, error)) (T, error) {
 	key := fmt.Sprintf("%T %v", *new(T), name)
-	e.loading.Lock(key)
-	defer func() { _ = e.loading.Unlock(key) }() // fails only if not locked
+	defer e.lock(key)()
 	known, _ := e.decoded.Get(key)
 	if value, ok := known.(T); ok {
 		return value, nil

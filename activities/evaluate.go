@@ -6,6 +6,7 @@ import (
 
 	"github.com/forewarn/forewarn/internal/artifact"
 	"github.com/forewarn/forewarn/internal/eval"
+	"github.com/forewarn/forewarn/internal/parallel"
 )
 
 // Sweeps and assessments hold sums per resample, which could be solved for single patients.
@@ -71,12 +72,14 @@ func (e evaluator) sweep(ctx context.Context, task Task) (Done, error) {
 
 func (v *view) sweeps(ctx context.Context, panel, system int) ([]*eval.Slice, error) {
 	all, err := v.sweepsOf(ctx, panel, system)
-	swept := make([]*eval.Slice, len(all))
-	for i := 0; i < len(all) && err == nil; i++ {
-		swept[i] = new(eval.Slice)
-		err = v.resultOf(ctx, all[i], swept[i])
+	if err != nil {
+		return nil, err
 	}
-	return swept, err
+	swept := make([]*eval.Slice, len(all))
+	return swept, parallel.Limit(ctx, len(all), requestsAtOnce, func(i int) error {
+		swept[i] = new(eval.Slice)
+		return v.resultOf(ctx, all[i], swept[i])
+	})
 }
 
 func (v *view) assessmentOf(ctx context.Context, handoverKey artifact.Key, panel, system int) (evaluation, error) {
@@ -130,10 +133,12 @@ func (e evaluator) merge(ctx context.Context, task Task) (Done, error) {
 	}
 	done, err := counted(siteFigures.Ensure(ctx, e.store, key, func() (*eval.Site, error) {
 		judged := make([]eval.Judged, len(e.science().Systems))
-		for system := range judged {
-			if judged[system], err = e.judged(ctx, task.Models, task.Index, system); err != nil {
-				return nil, err
-			}
+		err := parallel.Limit(ctx, len(judged), requestsAtOnce, func(system int) (err error) {
+			judged[system], err = e.judged(ctx, task.Models, task.Index, system)
+			return err
+		})
+		if err != nil {
+			return nil, err
 		}
 		return eval.Merge(judged, e.settings())
 	}))

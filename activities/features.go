@@ -2,10 +2,8 @@ package activities
 
 import (
 	"context"
-	"sync"
 
 	"github.com/forewarn/forewarn/internal/artifact"
-	"github.com/forewarn/forewarn/internal/icu"
 	"github.com/forewarn/forewarn/internal/system"
 )
 
@@ -22,7 +20,8 @@ type featureMaker struct{ *view }
 // make covers shard Index of site Subject.
 func (f featureMaker) make(ctx context.Context, task Task) (Done, error) {
 	shard := f.design.Sites[task.Subject].Shards[task.Index]
-	load := sync.OnceValues(func() (*icu.Cohort, error) { return f.cohort(ctx, task.Subject, shard) })
+	load, release := f.openShard(ctx, task.Subject, shard)
+	defer release()
 	computed := false
 	for _, set := range f.design.featureSets(task.Subject) {
 		made, err := f.store.Ensure(ctx, f.featuresKey(shard, set), func() ([]byte, error) {

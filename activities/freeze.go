@@ -7,6 +7,7 @@ import (
 
 	"github.com/forewarn/forewarn/internal/artifact"
 	"github.com/forewarn/forewarn/internal/eval"
+	"github.com/forewarn/forewarn/internal/parallel"
 	"github.com/forewarn/forewarn/internal/study"
 	"github.com/forewarn/forewarn/internal/system"
 )
@@ -89,13 +90,13 @@ func (v *view) thresholds(ctx context.Context, index int) ([]eval.Threshold, err
 
 // freeze finishes every candidate's model. Key is the handover.
 func (f freezer) freeze(ctx context.Context, _ Task) (Done, error) {
-	var all handover
-	for i := range f.design.Candidates {
-		one, err := f.finish(ctx, i)
-		if err != nil {
-			return Done{}, err
-		}
-		all.Candidates = append(all.Candidates, one)
+	all := handover{make([]finished, len(f.design.Candidates))}
+	err := parallel.Limit(ctx, len(all.Candidates), requestsAtOnce, func(i int) (err error) {
+		all.Candidates[i], err = f.finish(ctx, i)
+		return err
+	})
+	if err != nil {
+		return Done{}, err
 	}
 	key, err := handovers.Add(ctx, f.store, &all)
 	return Done{Key: key}, err

@@ -1,11 +1,14 @@
 package activities
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"time"
 
 	"github.com/klauspost/compress/s2"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/forewarn/forewarn/internal/artifact"
 	"github.com/forewarn/forewarn/internal/ingest"
@@ -130,7 +133,7 @@ func (p planner) divide(ctx context.Context, storage ingest.Storage, source *ing
 func (p planner) splitOnce(ctx context.Context, storage ingest.Storage, source *ingest.Source, key artifact.Key) (*plan, error) {
 	made, err := splits.Get(ctx, p.store, key)
 	if err == nil {
-		err = parallel.For(ctx, len(made.Shards), func(i int) error {
+		err = parallel.Limit(ctx, len(made.Shards), requestsAtOnce, func(i int) error {
 			_, err := p.readPieces(ctx, made.Shards[i].Pieces)
 			return err
 		})
@@ -139,18 +142,22 @@ func (p planner) splitOnce(ctx context.Context, storage ingest.Storage, source *
 		return made, err
 	}
 	made = &plan{}
-	var packed []byte
-	quality, err := ingest.Split(ctx, storage, source, func(index int, piece []byte) error {
+	writes, writing := errgroup.WithContext(ctx)
+	writes.SetLimit(requestsAtOnce)
+	var buffer []byte
+	quality, err := ingest.Split(writing, storage, source, func(index int, piece []byte) error {
 		for len(made.Shards) <= index {
 			made.Shards = append(made.Shards, shard{})
 		}
-		packed = s2.Encode(packed[:cap(packed)], piece)
-		key, err := p.store.Add(ctx, pieces, packed)
+		buffer = s2.Encode(buffer[:cap(buffer)], piece)
+		packed := bytes.Clone(buffer)
+		key := pieces.Name(packed)
 		made.Shards[index].Pieces = append(made.Shards[index].Pieces, key)
+		writes.Go(func() error { return p.store.Put(ctx, key, packed) })
 		reportProgress(ctx, Heartbeat{Done: len(made.Shards)})
-		return err
+		return nil
 	})
-	if err != nil {
+	if err := cmp.Or(writes.Wait(), err); err != nil {
 		return nil, err
 	}
 	if made.Quality, err = json.Marshal(&quality); err != nil {

@@ -32,7 +32,9 @@ func (v *view) recordCohort(ctx context.Context, set staySet) (*system.Provenanc
 			provenance.SiteDigests = append(provenance.SiteDigests, v.design.Sites[s].Digest)
 		}
 	}
-	_, err := trainingLists.Ensure(ctx, v.store, trainingLists.Name(set.Digest), func() (*trainingList, error) {
+	key := trainingLists.Name(set.Digest)
+	defer v.lock(string(key))() // the study's models share one list
+	_, err := trainingLists.Ensure(ctx, v.store, key, func() (*trainingList, error) {
 		g, err := v.gather(ctx, set)
 		if err != nil {
 			return nil, err

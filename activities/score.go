@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/forewarn/forewarn/internal/artifact"
 	"github.com/forewarn/forewarn/internal/eval"
@@ -70,13 +71,11 @@ type scorer struct{ *view }
 
 // score applies every candidate to shard Index of site Subject.
 func (s scorer) score(ctx context.Context, task Task) (Done, error) {
-	shard := s.design.Sites[task.Subject].Shards[task.Index]
-	load := sync.OnceValues(func() (*icu.Cohort, error) { return s.cohort(ctx, task.Subject, shard) })
-	computed := false
+	var scorings []scoring
 	for i := range s.design.Candidates {
 		c := &s.design.Candidates[i]
 		uses := []purpose{forJudging}
-		if len(c.Folds) > 0 && c.Reference.Stays > 0 {
+		if len(c.Folds) > 0 && c.Reference.Stays > 0 && s.design.Sites[task.Subject].Trains {
 			uses = append(uses, forThresholds)
 		}
 		for _, use := range uses {
@@ -84,25 +83,34 @@ func (s scorer) score(ctx context.Context, task Task) (Done, error) {
 			if err != nil {
 				return Done{}, err
 			}
-			made, err := s.store.Ensure(ctx, scoreTables.Name(shard, how.id), func() ([]byte, error) {
-				cohort, err := load()
-				if err != nil {
-					return nil, err
-				}
-				if err := how.models[0].Accepts(cohort); err != nil {
-					return nil, fmt.Errorf("site %s: %w", s.design.Sites[task.Subject].Name, err)
-				}
-				table := artifact.Columns[float64]{Names: []string{"score"}, Values: [][]float64{how.score(cohort, s.science().Seed)}}
-				return table.Encode()
-			})
-			if err != nil {
-				return Done{}, err
-			}
-			computed = computed || made
+			scorings = append(scorings, how)
 		}
-		reportProgress(ctx, Heartbeat{Done: i + 1, Total: len(s.design.Candidates)})
 	}
-	return counted(computed, nil)
+	site := &s.design.Sites[task.Subject]
+	shard := site.Shards[task.Index]
+	load, release := s.openShard(ctx, task.Subject, shard)
+	defer release()
+	var computed, finished atomic.Int64
+	// Several at once, so that a distant store's delays overlap.
+	err := parallel.Limit(ctx, len(scorings), requestsAtOnce, func(i int) error {
+		made, err := s.store.Ensure(ctx, scoreTables.Name(shard, scorings[i].id), func() ([]byte, error) {
+			cohort, err := load()
+			if err != nil {
+				return nil, err
+			}
+			if err := scorings[i].models[0].Accepts(cohort); err != nil {
+				return nil, fmt.Errorf("site %s: %w", site.Name, err)
+			}
+			table := artifact.Columns[float64]{Names: []string{"score"}, Values: [][]float64{scorings[i].score(cohort, s.science().Seed)}}
+			return table.Encode()
+		})
+		if made {
+			computed.Add(1)
+		}
+		reportProgress(ctx, Heartbeat{Done: int(finished.Add(1)), Total: len(scorings)})
+		return err
+	})
+	return counted(computed.Load() > 0, err)
 }
 
 // scoreSet is a candidate's scores on some stays, not yet loaded.
@@ -128,10 +136,7 @@ func (v *view) scoreSet(ctx context.Context, c *candidate, set staySet, use purp
 	return s, nil
 }
 
-const (
-	evaluationBytesPerRow = 24
-	readsAtOnce           = 8
-)
+const evaluationBytesPerRow = 24
 
 var scoreBuffers = sync.Pool{New: func() any { return new(artifact.Columns[float64]) }}
 
@@ -147,7 +152,7 @@ func withScores[T any](ctx context.Context, v *view, s scoreSet, evaluate func(e
 		return result, err
 	}
 	scores := make([]float64, s.set.Rows)
-	err = parallel.Limit(ctx, len(g.shards), readsAtOnce, func(i int) error {
+	err = parallel.Limit(ctx, len(g.shards), requestsAtOnce, func(i int) error {
 		share := &g.shards[i]
 		table, _ := scoreBuffers.Get().(*artifact.Columns[float64])
 		defer scoreBuffers.Put(table)

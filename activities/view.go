@@ -136,37 +136,3 @@ func (v *view) gather(ctx context.Context, set staySet) (*gathered, error) {
 		return g, nil
 	})
 }
-
-// cohort loads a whole shard.
-func (v *view) cohort(ctx context.Context, site int, shard string) (*icu.Cohort, error) {
-	summary, err := shardSummaries.Get(ctx, v.store, shardSummaries.Name(shard))
-	if err != nil {
-		return nil, err
-	}
-	for i := range summary.Stays {
-		summary.Stays[i].Site = v.design.Sites[site].Name
-	}
-	columns, err := v.hourlyColumns(ctx, shard)
-	return &icu.Cohort{Stays: summary.Stays, Columns: columns}, err
-}
-
-// take loads some of a shard's stays.
-func (v *view) take(ctx context.Context, shard string, stays []icu.Stay) (*icu.Cohort, error) {
-	columns, err := v.hourlyColumns(ctx, shard)
-	if err != nil {
-		return nil, err
-	}
-	return (&icu.Cohort{Columns: columns}).Take(stays), nil
-}
-
-func (v *view) hourlyColumns(ctx context.Context, shard string) (map[string][]float64, error) {
-	var table artifact.Columns[float64]
-	if err := table.Load(ctx, v.store, hourlyTables.Name(shard)); err != nil {
-		return nil, err
-	}
-	columns := make(map[string][]float64, len(table.Names))
-	for i, name := range table.Names {
-		columns[name] = table.Values[i]
-	}
-	return columns, nil
-}

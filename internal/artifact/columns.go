@@ -23,6 +23,9 @@ type Columns[T float32 | float64] struct {
 const (
 	orderMetadata = "forewarn.columns" // Parquet's schema sorts them by name
 	sealMetadata  = "forewarn.seal"
+
+	valuesPerPage        = 1 << 14
+	footerBytesPerColumn = 1024 // more than enough, so that the file's buffer grows once
 )
 
 // Sealed makes room for the store's checksum in a Parquet file that is written elsewhere.
@@ -35,61 +38,67 @@ func (*fastSnappy) Encode(dst, src []byte) ([]byte, error) {
 	return s2.EncodeSnappy(dst[:cap(dst)], src), nil
 }
 
+// tappedType hands out the buffer that a writer makes for a column. Filling that directly is three
+// times as fast as the writer's own way in, which wraps each number in a parquet.Value.
+type tappedType struct {
+	parquet.Type
+	buffer parquet.ColumnBuffer
+}
+
+func (t *tappedType) NewColumnBuffer(column, _ int) parquet.ColumnBuffer {
+	t.buffer = t.Type.NewColumnBuffer(column, 0)
+	return t.buffer
+}
+
 // Encode writes the table as Parquet.
 func (c *Columns[T]) Encode() ([]byte, error) {
 	order, err := json.Marshal(c.Names)
 	if err != nil {
 		return nil, err
 	}
-	leaf := parquet.DoubleType
+	leaf := &tappedType{Type: parquet.DoubleType}
 	if _, single := any(c.Values).([][]float32); single {
-		leaf = parquet.FloatType
+		leaf.Type = parquet.FloatType
 	}
 	group := parquet.Group{}
 	if len(c.Names) == 0 {
 		group["none"] = parquet.Leaf(leaf) // Parquet has no table without columns
 	}
-	for _, name := range c.Names {
-		group[name] = parquet.Leaf(leaf)
-	}
-	schema := parquet.NewSchema("hours", group)
 	options := []parquet.WriterOption{
-		schema, parquet.Compression(&fastSnappy{}), parquet.DataPageStatistics(false),
+		parquet.Compression(&fastSnappy{}), parquet.DataPageStatistics(false), parquet.WriteBufferSize(0),
 		parquet.KeyValueMetadata(orderMetadata, string(order)), Sealed(),
 	}
 	for _, name := range c.Names {
-		options = append(options, parquet.SkipPageBounds(name))
+		group[name], options = parquet.Leaf(leaf), append(options, parquet.SkipPageBounds(name))
 	}
+	schema := parquet.NewSchema("hours", group)
 	var file bytes.Buffer
-	writer := parquet.NewWriter(&file, options...)
+	writer := parquet.NewWriter(&file, append(options, schema)...)
 	for i, name := range c.Names {
 		column, _ := schema.Lookup(name)
-		if err := writeColumn(writer.ColumnWriters()[column.ColumnIndex], c.Values[i]); err != nil {
+		if err := writeColumn(writer.ColumnWriters()[column.ColumnIndex], leaf, c.Values[i]); err != nil {
 			return nil, err
 		}
 	}
+	file.Grow(int(writer.Size()) + footerBytesPerColumn*(len(c.Names)+1))
 	err = writer.Close()
 	return file.Bytes(), err
 }
 
-func writeColumn[T float32 | float64](writer *parquet.ColumnWriter, values []T) error {
-	var batch [512]parquet.Value
-	for chunk := range slices.Chunk(values, len(batch)) {
-		switch chunk := any(chunk).(type) {
+func writeColumn[T float32 | float64](writer *parquet.ColumnWriter, leaf *tappedType, values []T) error {
+	_, err := writer.WriteRowValues(nil) // makes the buffer
+	for page := range slices.Chunk(values, valuesPerPage) {
+		switch page := any(page).(type) {
 		case []float32:
-			for i, value := range chunk {
-				batch[i] = parquet.FloatValue(value)
-			}
+			_, err = leaf.buffer.(parquet.FloatWriter).WriteFloats(page)
 		case []float64:
-			for i, value := range chunk {
-				batch[i] = parquet.DoubleValue(value)
-			}
+			_, err = leaf.buffer.(parquet.DoubleWriter).WriteDoubles(page)
 		}
-		if _, err := writer.WriteRowValues(batch[:len(chunk)]); err != nil {
-			return err
+		if err = errors.Join(err, writer.Flush()); err != nil {
+			break
 		}
 	}
-	return writer.Close()
+	return err
 }
 
 // Load reads a table into c's memory.

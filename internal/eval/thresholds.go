@@ -33,7 +33,13 @@ func Thresholds(points, reference, named []float64) []Threshold {
 	if len(points) == 0 {
 		list = quantileThresholds(reference)
 	}
-	for _, value := range slices.Concat(points, named) {
+	return WithValues(list, slices.Concat(points, named))
+}
+
+// WithValues returns the thresholds and, under their own names, the values that they lack, ascending.
+func WithValues(thresholds []Threshold, values []float64) []Threshold {
+	list := slices.Clone(thresholds)
+	for _, value := range values {
 		name := decimal(value)
 		if !math.IsNaN(value) && !slices.ContainsFunc(list, func(t Threshold) bool { return t.Value == value }) {
 			list = append(list, Threshold{name, value})
