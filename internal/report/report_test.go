@@ -316,7 +316,7 @@ func TestAStudyWithNoCaseStillPricesAlerts(t *testing.T) {
 }
 
 func TestTheStudysOwnSettingsAreUsed(t *testing.T) {
-	trial := newTrial(400, builtin("sirs"), builtin("trend-logistic"))
+	trial := newTrial(700, builtin("sirs"), builtin("trend-logistic"))
 	science := &trial.science
 	science.Outcome, science.Window, science.Snooze, science.Target, science.Beds, science.Resamples = "kidney injury", 8, 8, 0.7, 12, 0
 	out := trial.render()
