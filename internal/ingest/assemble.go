@@ -7,12 +7,12 @@ import (
 	"errors"
 	"math"
 	"slices"
-
-	"github.com/zeebo/xxh3"
+	"sync"
 
 	"github.com/forewarn/forewarn/internal/fault"
 	"github.com/forewarn/forewarn/internal/icu"
 	"github.com/forewarn/forewarn/internal/ingest/cell"
+	"github.com/forewarn/forewarn/internal/seeded"
 )
 
 const (
@@ -109,6 +109,14 @@ func ParsePieces(ctx context.Context, request Request, pieces [][]byte) (*icu.Co
 	return a.finish()
 }
 
+// scratch is memory that one shard after another can use, which spares clearing and paging it in.
+type scratch struct {
+	held  []heldValue
+	piece []byte
+}
+
+var scratchPool = sync.Pool{New: func() any { return &scratch{} }}
+
 func (a *assembly) readPieces(ctx context.Context, pieces [][]byte) error {
 	if a.Format != "psv" {
 		for i := range a.Stays {
@@ -117,13 +125,18 @@ func (a *assembly) readPieces(ctx context.Context, pieces [][]byte) error {
 		}
 	}
 	if a.Format == "psv" || len(a.Predictions) > 0 {
-		if err := a.readFiles(ctx, pieces); err != nil || a.Values == 0 && !a.Joined {
+		if err := a.readFiles(ctx, pieces); err != nil || a.Format == "psv" && !a.Joined {
 			return err
 		}
 	}
 	rounds := uint32(a.Values/valuesPerRound + 1)
-	a.held = slices.Grow(a.held, a.Values/int(rounds))
-	var buffer []byte
+	room, _ := scratchPool.Get().(*scratch)
+	a.held = slices.Grow(room.held[:0], a.Values/int(rounds))
+	buffer := room.piece
+	defer func() {
+		*room = scratch{a.held, buffer}
+		scratchPool.Put(room)
+	}()
 	for round := range rounds {
 		for _, piece := range pieces {
 			var err error
@@ -251,6 +264,8 @@ func (a *assembly) readRow(c *cursor, stay *facts) error {
 			a.dropped[v.column].Outside++
 		case repeated:
 			a.dropped[v.column].Repeated++
+		case flags&soleRow == soleRow:
+			a.column(v.column)[stay.at+row] = v.number
 		default:
 			a.hold(stay.at+row, time, v)
 		}
@@ -262,7 +277,8 @@ func (a *assembly) readRow(c *cursor, stay *facts) error {
 func hashRow(values cursor, label int8) uint64 {
 	sum := uint64(label)
 	for len(values) > 0 {
-		sum += xxh3.Hash(values.take(valueBytes))
+		v := values.value()
+		sum += seeded.Next(math.Float64bits(v.number), uint64(v.column)<<16|uint64(v.source))
 	}
 	return sum
 }

@@ -144,7 +144,7 @@ func piecesOf(t *testing.T, request ingest.Request) map[int][]byte {
 	must(t, json.Unmarshal(stored, &source))
 	pieces := map[int][]byte{}
 	_, err = ingest.Split(t.Context(), ingesttest.Local{}, source, func(shard int, piece []byte) error {
-		pieces[shard] = append(pieces[shard], piece...)
+		pieces[shard] = append(append(pieces[shard], piece...), "end of a piece"...)
 		return nil
 	})
 	must(t, err)

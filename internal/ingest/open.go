@@ -26,7 +26,7 @@ func (o *opener) spellingOf(part Part) study.Spelling {
 func applySpelling(table *tabular.Table, spelling study.Spelling) {
 	clock := &table.Clock
 	clock.Order = map[string]cell.Order{"dmy": cell.DayFirst, "mdy": cell.MonthFirst}[spelling.DateOrder]
-	clock.Unit = cmp.Or(study.TimeUnits[spelling.TimeUnit], time.Hour)
+	clock.Unit = study.TimeUnits[spelling.TimeUnit]
 	clock.Decimal = cmp.Or(map[string]cell.Decimal{"point": cell.Point, "comma": cell.Comma}[spelling.Decimal], clock.Decimal)
 	if spelling.TimeZone != "" {
 		clock.Zone, _ = time.LoadLocation(spelling.TimeZone) // the study's loader has checked it

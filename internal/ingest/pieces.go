@@ -24,11 +24,15 @@ const (
 
 // The flags of a row.
 const (
-	hourlyRow = 1 << iota // the only one for its hour
-	byICULOS              // its time is a value of the stay's ICULOS
+	hourlyRow   = 1 << iota // the only one for its hour
+	distinctRow             // each of its values is of another column
+	byICULOS                // its time is a value of the stay's ICULOS
+
+	soleRow = hourlyRow | distinctRow // so its values need no median
 )
 
 const (
+	recordBytes   = 32 // without its values or text
 	pieceBytes    = 4 << 20
 	bufferedBytes = 128 << 20
 	// A shard takes no more stays once it is this large, so that long stays come in fewer.
@@ -49,7 +53,7 @@ type manifest struct {
 	ScoresElsewhere  []string // nor these scores
 	Predictions      [][]scoreColumn
 	LabelLead        int
-	Values           int
+	Values           int // that wait for a median
 	Stays            []facts
 }
 
@@ -128,20 +132,42 @@ func (s *shards) beginFile(file int) {
 	s.file = file
 }
 
-func (s *shards) of(stay *stay) *shard {
-	if !stay.dealt {
-		n := len(s.all)
-		if n == 0 || s.closed || len(s.all[n-1].stays) >= s.size || s.all[n-1].hours >= shardHours || s.all[n-1].bytes >= shardBytes {
-			s.all, s.closed, n = append(s.all, &shard{}), false, n+1
-			if spare, ok := s.spare.Get().(*[]byte); ok && s.buffered+cap(*spare) < bufferedBytes && n < 64 {
-				s.all[n-1].buffer = (*spare)[:0]
+// deal gives a stay its shard, if it has none.
+func (s *shards) deal(stay *stay) error {
+	if stay.dealt {
+		return nil
+	}
+	n := len(s.all)
+	if n == 0 || s.closed || len(s.all[n-1].stays) >= s.size || s.all[n-1].hours >= shardHours || s.all[n-1].bytes >= shardBytes {
+		// In an export that is sorted by stay, the shard before is complete now.
+		if n > 0 {
+			if err := s.flush(n - 1); err != nil {
+				return err
 			}
 		}
-		last := s.all[n-1]
-		stay.dealt, stay.shard, stay.slot = true, n-1, uint32(len(last.stays))
-		last.stays, last.hours = append(last.stays, stay), last.hours+stay.Rows
+		s.all, s.closed, n = append(s.all, &shard{}), false, n+1
 	}
-	return s.all[stay.shard]
+	last := s.all[n-1]
+	stay.dealt, stay.shard, stay.slot = true, n-1, uint32(len(last.stays))
+	last.stays, last.hours = append(last.stays, stay), last.hours+stay.Rows
+	return nil
+}
+
+// open returns the stay's shard, with room for a record of about the given size.
+func (s *shards) open(stay *stay, size int) (*shard, error) {
+	if err := s.deal(stay); err != nil {
+		return nil, err
+	}
+	shard := s.all[stay.shard]
+	if shard.buffer == nil && stay.shard == len(s.all)-1 {
+		if spare, ok := s.spare.Get().(*[]byte); ok {
+			shard.buffer = (*spare)[:0]
+		}
+	}
+	if size += recordBytes; cap(shard.buffer)-len(shard.buffer) < size {
+		shard.buffer = append(make([]byte, 0, 2*len(shard.buffer)+size), shard.buffer...)
+	}
+	return shard, nil
 }
 
 func begin(buffer []byte, tag byte, stay *stay) []byte {
@@ -157,13 +183,19 @@ func appendBytes[T string | []byte](buffer []byte, data T) []byte {
 }
 
 func (s *shards) writeReading(stay *stay, time int64, v value) error {
-	shard := s.of(stay)
+	shard, err := s.open(stay, 0)
+	if err != nil {
+		return err
+	}
 	shard.values++
 	return s.keep(stay.shard, appendValue(order.AppendUint64(begin(shard.buffer, readingTag, stay), uint64(time)), v))
 }
 
 func (s *shards) writeRow(stay *stay, from *origin, time int64, line int, label int8, flags byte, values []value) error {
-	shard := s.of(stay)
+	shard, err := s.open(stay, valueBytes*len(values))
+	if err != nil {
+		return err
+	}
 	buffer := shard.buffer
 	if shard.origin != from {
 		shard.origin, buffer = from, appendBytes(appendBytes(begin(buffer, originTag, stay), from.file), from.label)
@@ -173,12 +205,17 @@ func (s *shards) writeRow(stay *stay, from *origin, time int64, line int, label 
 	for _, v := range values {
 		buffer = appendValue(buffer, v)
 	}
-	shard.values += len(values)
+	if flags&soleRow != soleRow {
+		shard.values += len(values)
+	}
 	return s.keep(stay.shard, buffer)
 }
 
 func (s *shards) writeFile(stay *stay, tag, table byte, name string, data []byte) error {
-	shard := s.of(stay)
+	shard, err := s.open(stay, len(name)+len(data))
+	if err != nil {
+		return err
+	}
 	return s.keep(stay.shard, appendBytes(appendBytes(append(begin(shard.buffer, tag, stay), table), name), data))
 }
 
@@ -188,11 +225,7 @@ func (s *shards) keep(index int, buffer []byte) error {
 	added := len(buffer) - len(shard.buffer)
 	shard.buffer, shard.bytes, s.buffered = buffer, shard.bytes+added, s.buffered+added
 	if len(buffer) >= pieceBytes {
-		err := s.flush(index)
-		if spare, ok := s.spare.Get().(*[]byte); ok && index == len(s.all)-1 {
-			shard.buffer = (*spare)[:0]
-		}
-		return err
+		return s.flush(index)
 	}
 	if s.buffered >= bufferedBytes {
 		return s.flushAll()

@@ -131,7 +131,7 @@ func (a *assembly) placeSheet(stay *facts, s *sheet) {
 	from := 0
 	for row, end := range s.ends {
 		for _, v := range s.values[from:end] {
-			if s.layout.merges {
+			if s.layout.medians {
 				a.hold(stay.at+row, 0, v)
 			} else {
 				a.column(v.column)[stay.at+row] = v.number

@@ -32,10 +32,10 @@ type sheet struct {
 // sheetLayout is what a sheet's header says. Files with the same header share one.
 type sheetLayout struct {
 	wideColumns
-	header *header
-	fields []int // for the fast path, each column's binding, or one of the values below; nil if it cannot be used
-	clock  int   // the binding of ICULOS, or −1
-	merges bool  // several columns go into one variable
+	header  *header
+	fields  []int // for the fast path, each column's binding, or one of the values below; nil if it cannot be used
+	clock   int   // the binding of ICULOS, or −1
+	medians bool  // see merges
 }
 
 const (
@@ -268,10 +268,8 @@ func (r *sheetReader) layoutOf(table *tabular.Table) (*sheetLayout, error) {
 		}
 		plain = plain && layout.fields[binding.at] == skippedField && binding.at != layout.label
 		layout.fields[binding.at] = i
-		layout.merges = layout.merges || binding.source&partBit != 0 ||
-			slices.ContainsFunc(layout.bindings[:i], func(other bound) bool { return other.column == binding.column })
 	}
-	if layout.label >= 0 {
+	if layout.medians = layout.merges(); layout.label >= 0 {
 		layout.fields[layout.label] = labelField
 	}
 	if !plain {

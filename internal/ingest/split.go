@@ -62,6 +62,7 @@ func (s *splitter) split(format format) error {
 		s.findScores,
 		func() error { return s.prepare(format) },
 		func() error { return format.split(s) },
+		s.shards.flushAll,
 		s.describeStays,
 		s.readLabels,
 		s.readScores,
@@ -72,7 +73,9 @@ func (s *splitter) split(format format) error {
 	}
 	for _, stay := range s.roster.chosenStays() {
 		if !stay.Omitted {
-			s.shards.of(stay)
+			if err := s.shards.deal(stay); err != nil {
+				return err
+			}
 		}
 	}
 	for column, count := range s.outside {

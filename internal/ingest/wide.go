@@ -46,6 +46,18 @@ func (c *catalog) bindConstants(h *header, subgroups []string) wideColumns {
 	return columns
 }
 
+// merges reports whether several of the columns go into one variable.
+func (c *wideColumns) merges() bool {
+	seen := map[uint16]bool{}
+	for _, binding := range c.bindings {
+		if seen[binding.column] || binding.source&partBit != 0 {
+			return true
+		}
+		seen[binding.column] = true
+	}
+	return false
+}
+
 func (c *wideColumns) columns() []int {
 	columns := append([]int{c.label}, c.groups...)
 	for _, binding := range c.bindings {
@@ -113,6 +125,9 @@ func (r *router) readWide(table *tabular.Table, h *header, w wideTable) error {
 	}
 	if h.plain[w.time] == "iculos" && !r.isData {
 		w.flags |= byICULOS
+	}
+	if !w.merges() {
+		w.flags |= distinctRow
 	}
 	// MEDS's prediction_time is the last instant that a prediction may use, so it closes its hour.
 	closes := h.plain[w.time] == "predictiontime" && !r.isData

@@ -13,6 +13,7 @@ import (
 
 	"github.com/forewarn/forewarn/internal/fault"
 	"github.com/forewarn/forewarn/internal/icu"
+	"github.com/forewarn/forewarn/internal/ingest/cell"
 	"github.com/forewarn/forewarn/internal/ingest/units"
 )
 
@@ -162,10 +163,10 @@ func (r *Reading) checkCodesAreDistinct() error {
 	owners := map[string]string{}
 	for _, name := range slices.Sorted(maps.Keys(r.Variables)) {
 		for _, code := range slices.Concat(r.Variables[name].From, r.Variables[name].Sum) {
-			if other, taken := owners[code]; taken {
+			if other, taken := owners[cell.Name(code)]; taken && other != name {
 				return fmt.Errorf("%q is mapped to both %s and %s. Keep one", code, other, name)
 			}
-			owners[code] = name
+			owners[cell.Name(code)] = name
 		}
 	}
 	return nil

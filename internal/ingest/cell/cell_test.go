@@ -20,7 +20,7 @@ func TestNumbers(t *testing.T) {
 		{"36,1", Point, 36.1, Number}, {"36,1", Comma, 36.1, Number}, {"36.1", SeemsComma, 36.1, Number}, {"0,123", EitherMark, 0.123, Number},
 		{"1,234", Point, 1234, Number}, {"1,234", Comma, 1.234, Number}, {"1.234", Comma, 1234, Number}, {"1.234,5", Point, 1234.5, Number},
 		{"1,234.5", Comma, 1234.5, Number}, {"1 234,5", Comma, 1234.5, Number}, {"1,234", EitherMark, 0, Ambiguous}, {"7.350", SeemsComma, 0, Ambiguous},
-		{"<0.01", Point, 0.01, Bound}, {">= 0,5", Comma, 0.5, Bound}, {"", Point, 0, Missing}, {"NULL", Point, 0, Missing}, {"#N/A", Comma, 0, Missing},
+		{"３６．１", Point, 36.1, Number}, {"<0.01", Point, 0.01, Bound}, {">= 0,5", Comma, 0.5, Bound}, {"", Point, 0, Missing}, {"NULL", Point, 0, Missing}, {"#N/A", Comma, 0, Missing},
 		{"hemolyzed", Point, 0, Text}, {"0x10", Point, 0, Text}, {"1_0", Point, 0, Text}, {"120/80", Point, 0, Text}, {"1 2", Point, 0, Text}, {"<", Point, 0, Text},
 	} {
 		if value, kind := c.mark.Parse([]byte(c.text)); kind != c.kind || value != c.value && !math.IsNaN(value) {
@@ -80,7 +80,7 @@ func TestIDs(t *testing.T) {
 }
 
 func TestTimes(t *testing.T) {
-	clock, want := Clock{Unit: time.Hour}, time.Date(2024, 3, 14, 15, 4, 0, 0, time.UTC).UnixMicro()
+	clock, want := Clock{}, time.Date(2024, 3, 14, 15, 4, 0, 0, time.UTC).UnixMicro()
 	for axis, spellings := range map[Axis][]string{
 		Wall: {
 			"2024-03-14 15:04", "2024-03-14T15:04:00.000", "2024/3/14 15:04:00", "20240314T150400", "14.03.2024 15:04", "3/14/24 3:04 pm", "14/3/2024, 15:04",
@@ -95,7 +95,7 @@ func TestTimes(t *testing.T) {
 		}
 	}
 	for text, want := range map[string]error{
-		"01/02/2024 10:00": ErrOrder, "2023-02-29 10:00": ErrTime, "2024-03-14 25:00": ErrTime, "2024-03-14 15:04 CST": ErrTime, "15:04": ErrTime, "1e18": ErrRange,
+		"01/02/2024 10:00": ErrOrder, "2023-02-29 10:00": ErrTime, "2024-03-14 25:00": ErrTime, "2024-03-14 15:04 CST": ErrTime, "15:04": ErrTime, "1e18": ErrRange, "45306.35": ErrSerial,
 	} {
 		if _, err := clock.Parse([]byte(text)); !errors.Is(err, want) {
 			t.Errorf("%q: got %v", text, err)

@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"golang.org/x/text/width"
 )
 
 // Kind is what a cell turned out to hold.
@@ -96,7 +98,7 @@ func (d Decimal) parseUnusual(cell []byte) (float64, Kind) {
 	if bare := bytes.TrimLeft(cell, "<>=≤≥ "); len(bare) < len(cell) {
 		cell, kind = bare, Bound
 	}
-	text := string(cell)
+	text := width.Fold.String(string(cell))
 	if d < Comma && !strings.ContainsAny(text, "_xX") {
 		if value, err := strconv.ParseFloat(text, 64); err == nil && !math.IsNaN(value) {
 			return value, kind

@@ -1,6 +1,7 @@
 package cell
 
 import (
+	"cmp"
 	"errors"
 	"math"
 	"regexp"
@@ -46,15 +47,16 @@ const (
 type Clock struct {
 	Order   Order
 	Zone    *time.Location // of times without an offset; nil if unknown
-	Unit    time.Duration  // of plain numbers
+	Unit    time.Duration  // of plain numbers; 0 if unstated, which means hours
 	Decimal Decimal
 }
 
 // The ways in which a time cannot be read.
 var (
-	ErrOrder = errors.New("could have its day or its month first. Set `date_order: dmy` or `date_order: mdy`")
-	ErrTime  = errors.New("is not a time. Write it as 2024-03-31 14:05, with an offset such as +02:00 if it has one, or as a number of hours")
-	ErrRange = errors.New("is too large for a number of hours. Set `time_unit:`, as in `time_unit: seconds`")
+	ErrOrder  = errors.New("could have its day or its month first. Set `date_order: dmy` or `date_order: mdy`")
+	ErrTime   = errors.New("is not a time. Write it as 2024-03-31 14:05, with an offset such as +02:00 if it has one, or as a number of hours")
+	ErrSerial = errors.New("looks like a spreadsheet's number for a date. Format the column as a date and time or, if every table has such numbers, set `time_unit: days`")
+	ErrRange  = errors.New("is too large for a number of hours. Set `time_unit:`, as in `time_unit: seconds`")
 )
 
 // Parse reads a date and time, or a plain number.
@@ -82,7 +84,11 @@ func (c *Clock) Parse(text []byte) (Time, error) {
 
 // Count makes a time of a plain number.
 func (c *Clock) Count(value float64) (Time, error) {
-	micros := math.Round(value * (float64(c.Unit) / float64(time.Microsecond)))
+	const year1990, year2080 = 32874, 65746 // as spreadsheets count days
+	if c.Unit == 0 && value > year1990 && value < year2080 && value != math.Trunc(value) {
+		return Time{}, ErrSerial
+	}
+	micros := math.Round(value * (float64(cmp.Or(c.Unit, time.Hour)) / float64(time.Microsecond)))
 	if !(math.Abs(micros) < 1<<58) {
 		return Time{}, ErrRange
 	}

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"golang.org/x/text/width"
 )
 
 // Trim removes the spaces around a cell.
@@ -67,5 +69,5 @@ func Name(text string) string {
 			return -1
 		}
 		return unicode.ToLower(r)
-	}, text)
+	}, width.Fold.String(text))
 }

@@ -10,7 +10,6 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/forewarn/forewarn/internal/fault"
 	"github.com/forewarn/forewarn/internal/ingest/cell"
@@ -54,7 +53,7 @@ type source interface {
 
 // Open reads a table's header. The ending of its name tells Parquet and gzip from plain text.
 func Open(name string, content Content, size int64, options Options) (*Table, error) {
-	t := &Table{Name: name, Clock: cell.Clock{Unit: time.Hour}}
+	t := &Table{Name: name}
 	open := t.openText
 	if IsParquet(name) {
 		open = t.openParquet
