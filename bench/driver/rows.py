@@ -38,9 +38,9 @@ def peer(stage: str, variant: str = "") -> Side:
     )
 
 
-def script(learner: str) -> Side:
+def script(variant: str) -> Side:
     return lambda at, out: measure(
-        [sys.executable, "-m", "peers.job", learner, at.work, out], out
+        [sys.executable, "-m", "peers.job", variant, at.work, out], out
     )
 
 
@@ -63,9 +63,11 @@ def second_run(at: Place, out: Path) -> Cost:
     return whole_run(at, out)
 
 
-def lightgbm_variants(stage: str) -> dict[str, Side]:
-    variants = ("columns", "rows", "columns, quantised", "rows, quantised")
-    return {f"LightGBM (by {variant})": peer(stage, variant) for variant in variants}
+LIGHTGBM = {
+    f"LightGBM (by {variant})": variant
+    for variant in ("columns", "rows", "columns, quantised", "rows, quantised")
+}
+BOOSTERS = LIGHTGBM | {"XGBoost": "xgboost"}
 
 
 @dataclass(frozen=True)
@@ -91,14 +93,14 @@ ROWS = (
         "train the blog's 200 trees, binning included",
         2,
         kernel("blog-trees"),
-        lightgbm_variants("blog-trees") | {"XGBoost": peer("blog-trees", "xgboost")},
+        {name: peer("blog-trees", v) for name, v in BOOSTERS.items()},
     ),
     Row(
         "history-trees",
         "train `history-trees`",
         2,
         kernel("history-trees"),
-        lightgbm_variants("history-trees"),
+        {name: peer("history-trees", v) for name, v in LIGHTGBM.items()},
     ),
     Row(
         "logistic",
@@ -124,10 +126,7 @@ ROWS = (
         "the blog's whole job, cold",
         2,
         whole_run,
-        {
-            "script (LightGBM)": script("lightgbm"),
-            "script (XGBoost)": script("xgboost"),
-        },
+        {f"script with {name}": script(v) for name, v in BOOSTERS.items()},
         less_memory=True,
     ),
     Row("again", "the same command again", 1, second_run),

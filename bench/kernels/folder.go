@@ -7,6 +7,7 @@ import (
 	"slices"
 	"unsafe"
 
+	"github.com/forewarn/forewarn/bench/must"
 	"github.com/forewarn/forewarn/internal/feature"
 )
 
@@ -22,14 +23,14 @@ func (f folder) path(name string) string { return filepath.Join(string(f), name)
 func (f folder) sub(name string) folder { return folder(f.path(name)) }
 
 func (f folder) write(name string, data []byte) {
-	check(os.MkdirAll(string(f), 0o700))
-	check(os.WriteFile(f.path(name), data, 0o600))
+	must.Do(os.MkdirAll(string(f), 0o700))
+	must.Do(os.WriteFile(f.path(name), data, 0o600))
 }
 
-func (f folder) writeJSON(name string, value any) { f.write(name, must(json.Marshal(value))) }
+func (f folder) writeJSON(name string, value any) { f.write(name, must.Get(json.Marshal(value))) }
 
 func readJSON[T any](f folder, name string) (value T) {
-	check(json.Unmarshal(must(os.ReadFile(f.path(name))), &value))
+	must.Do(json.Unmarshal(must.Get(os.ReadFile(f.path(name))), &value))
 	return value
 }
 
@@ -39,7 +40,7 @@ func writeArray[T element](f folder, name string, values []T) {
 
 // readArray makes no copy, which would count in the peak of memory.
 func readArray[T element](f folder, name string) []T {
-	data := must(os.ReadFile(f.path(name)))
+	data := must.Get(os.ReadFile(f.path(name)))
 	return unsafe.Slice((*T)(unsafe.Pointer(&data[0])), len(data)/int(unsafe.Sizeof(*new(T))))
 }
 

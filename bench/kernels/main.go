@@ -22,15 +22,3 @@ func main() {
 		log.Fatal("usage: kernels prepare WORK | kernels STAGE WORK OUT")
 	}
 }
-
-// check ends the program on any error, since a benchmark has nothing to recover.
-func check(err error) {
-	if err != nil {
-		log.Fatal(err)
-	}
-}
-
-func must[T any](value T, err error) T {
-	check(err)
-	return value
-}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/forewarn/forewarn/bench/must"
 	"github.com/forewarn/forewarn/internal/eval"
 	"github.com/forewarn/forewarn/internal/feature"
 	"github.com/forewarn/forewarn/internal/gbdt"
@@ -27,7 +28,7 @@ type plan struct {
 }
 
 func prepare(ctx context.Context, work folder) {
-	s := must(studyfile.Load(work.path("blog.yaml")))
+	s := must.Get(studyfile.Load(work.path("blog.yaml")))
 	cohort := readSite(ctx, s)
 	work.writeJSON("stays.json", cohort.Stays)
 
@@ -46,10 +47,10 @@ func prepare(ctx context.Context, work folder) {
 
 func readSite(ctx context.Context, s *study.Study) *icu.Cohort {
 	site := &s.Sites[0]
-	storage, request := sitedata.NewStorage(site.Access, nil), must(sitedata.Request(s, site, nil))
-	source := must(ingest.Survey(ctx, storage, request))
+	storage, request := sitedata.NewStorage(site.Access, nil), must.Get(sitedata.Request(s, site, nil))
+	source := must.Get(ingest.Survey(ctx, storage, request))
 	cohort, _, err := ingest.ParseFiles(ctx, storage, request, source.Files[site.Data])
-	check(err)
+	must.Do(err)
 	cohort.Exclude(s.MinOnset)
 	for i := range cohort.Stays {
 		cohort.Stays[i].Site = site.Name
@@ -61,7 +62,7 @@ func readSite(ctx context.Context, s *study.Study) *icu.Cohort {
 func prepareForest(ctx context.Context, work folder, stays []icu.Stay, rolling feature.Matrix) []eval.Threshold {
 	forest := loadTraining(work.sub("blog-trees")).grow(ctx)
 	work.writeJSON("forest.json", forest)
-	work.write("forest.xgboost.json", must(xgboost.Export(forest, rolling.Names)))
+	work.write("forest.xgboost.json", must.Get(xgboost.Export(forest, rolling.Names)))
 	work.writeMatrix("rolling", rolling)
 
 	var sample []int
@@ -85,7 +86,7 @@ func newPlan(stays []icu.Stay, seed uint64, trees gbdt.Params, thresholds []eval
 		p.Ranges = append(p.Ranges, [2]any{variable.Name, [2]float64{variable.Min, variable.Max}})
 	}
 	for _, threshold := range thresholds {
-		p.Percentiles = append(p.Percentiles, must(strconv.ParseFloat(threshold.Name[len("q"):], 64)))
+		p.Percentiles = append(p.Percentiles, must.Get(strconv.ParseFloat(threshold.Name[len("q"):], 64)))
 	}
 	for i := range stays {
 		p.HeldOut = append(p.HeldOut, heldOut(&stays[i], seed))

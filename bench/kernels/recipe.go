@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/forewarn/forewarn/bench/must"
 	"github.com/forewarn/forewarn/internal/feature"
 	"github.com/forewarn/forewarn/internal/gbdt"
 	"github.com/forewarn/forewarn/internal/icu"
@@ -34,7 +35,7 @@ func recipeOf(ctx context.Context, name string, science *study.Science, c *icu.C
 	for i := range index {
 		index[i] = i
 	}
-	model := must(system.Train(ctx, study.System{Name: name, Use: name}, science, system.TrainingSet{
+	model := must.Get(system.Train(ctx, study.System{Name: name, Use: name}, science, system.TrainingSet{
 		Stays: few.Stays,
 		Each: func(_ context.Context, visit func([]icu.Stay, []int, feature.Matrix) error) error {
 			return visit(few.Stays, index, features)
@@ -44,15 +45,15 @@ func recipeOf(ctx context.Context, name string, science *study.Science, c *icu.C
 	for _, setting := range model.Card().Settings {
 		settings[setting.Name] = setting.Value
 	}
-	whole := func(key string) int { return must(strconv.Atoi(settings[key])) }
-	number := func(key string) float64 { return must(strconv.ParseFloat(settings[key], 64)) }
+	whole := func(key string) int { return must.Get(strconv.Atoi(settings[key])) }
+	number := func(key string) float64 { return must.Get(strconv.ParseFloat(settings[key], 64)) }
 	return recipe{
 		Forests: whole("forests"), NegativeShare: number("negative_share"),
 		Params: gbdt.Params{
 			Trees: whole("trees"), MaxDepth: whole("depth"), MaxLeaves: whole("leaves"), MinLeafRows: whole("min_leaf_rows"),
 			Bins: whole("bins"), EarlyStop: whole("early_stop"), Rate: number("rate"), L2: number("l2"),
 			MinChildHessian: number("min_child_hessian"), ColumnShare: number("column_share"), RowShare: number("row_share"),
-			RandomThresholds: must(strconv.ParseBool(settings["random_thresholds"])),
+			RandomThresholds: must.Get(strconv.ParseBool(settings["random_thresholds"])),
 			Monotone:         directions(settings["monotone"], features.Names),
 		},
 	}
@@ -63,7 +64,7 @@ func directions(setting string, features []string) []int8 {
 	byFeature := make([]int8, len(features))
 	for entry := range strings.SplitSeq(setting, ", ") {
 		if name, direction, found := strings.Cut(entry, ": "); found {
-			byFeature[slices.Index(features, name)] = int8(must(strconv.ParseInt(direction, 10, 8)))
+			byFeature[slices.Index(features, name)] = int8(must.Get(strconv.ParseInt(direction, 10, 8)))
 		}
 	}
 	return byFeature

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/forewarn/forewarn/bench/must"
 	"github.com/forewarn/forewarn/internal/alert"
 	"github.com/forewarn/forewarn/internal/eval"
 	"github.com/forewarn/forewarn/internal/gbdt"
@@ -40,7 +41,7 @@ func trees(name string) stage {
 func logistic(ctx context.Context, work, out folder) {
 	t := loadTraining(work.sub("logistic"))
 	fit := timed(out, func() *logit.Fit {
-		return must(logit.Train(ctx, logit.Task{Columns: t.columns, Labels: t.labels, Weights: t.weights, L2: 1}))
+		return must.Get(logit.Train(ctx, logit.Task{Columns: t.columns, Labels: t.labels, Weights: t.weights, L2: 1}))
 	})
 	test := work.sub("logistic").readMatrix("test")
 	sums := slices.Repeat([]float64{fit.Intercept}, len(test[0]))
@@ -71,10 +72,10 @@ func sweep(ctx context.Context, work, out folder) {
 	thresholds, s := readJSON[[]eval.Threshold](work, "thresholds.json"), study.Default()
 	settings := eval.Settings{Policy: alert.Policy{Window: s.Window, Snooze: s.Snooze}, Target: s.Target, Resamples: s.Resamples, Seed: s.Seed}
 	// Merge makes the intervals, and needs the hourly figures, which the peer is not asked for.
-	assessment := must(eval.Assess(ctx, scored, eval.Traits{}, settings))
+	assessment := must.Get(eval.Assess(ctx, scored, eval.Traits{}, settings))
 	site := timed(out, func() *eval.Site {
-		slice := must(eval.Sweep(ctx, scored, thresholds, settings))
-		return must(eval.Merge([]eval.Judged{{Slices: []*eval.Slice{slice}, Assessment: assessment}}, settings))
+		slice := must.Get(eval.Sweep(ctx, scored, thresholds, settings))
+		return must.Get(eval.Merge([]eval.Judged{{Slices: []*eval.Slice{slice}, Assessment: assessment}}, settings))
 	})
 	out.writeJSON("figures.json", figuresOf(&site.Systems[0]))
 }

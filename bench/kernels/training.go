@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/forewarn/forewarn/bench/must"
 	"github.com/forewarn/forewarn/internal/gbdt"
 	"github.com/forewarn/forewarn/internal/parallel"
 )
@@ -41,7 +42,7 @@ func (t *training) grow(ctx context.Context) *gbdt.Forest {
 			}
 		}
 		params.Seed = uint64(number)
-		forests[number] = must(gbdt.Train(ctx, gbdt.Task{Data: binned, Labels: t.labels, Weights: weights}, params))
+		forests[number] = must.Get(gbdt.Train(ctx, gbdt.Task{Data: binned, Labels: t.labels, Weights: weights}, params))
 	}
 	return gbdt.Average(forests...)
 }
@@ -58,7 +59,7 @@ func (t *training) bin(ctx context.Context) *gbdt.Dataset {
 	}
 	binned := gbdt.NewDataset(gbdt.NewCuts(sample, t.Params.Bins), rows)
 	const shardRows = 1000 * rowsPerStay
-	check(parallel.For(ctx, (rows+shardRows-1)/shardRows, func(shard int) error {
+	must.Do(parallel.For(ctx, (rows+shardRows-1)/shardRows, func(shard int) error {
 		for from := shard * shardRows; from < min(rows, (shard+1)*shardRows); from += rowsPerStay {
 			binned.Put(from, t.columns, from, min(rows, from+rowsPerStay))
 		}

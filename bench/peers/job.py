@@ -1,4 +1,4 @@
-"""The blog's whole job as one script: python -m peers.job LEARNER WORK OUT.
+"""The blog's whole job as one script: python -m peers.job VARIANT WORK OUT.
 
 It takes from plan.json only settings, and which patients to hold out, so that both sides judge the
 same ones. It keeps no intermediate result, judges no baseline and draws no report.
@@ -7,6 +7,8 @@ same ones. It keeps no intermediate result, judges no baseline and draws no repo
 import json
 import sys
 from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -20,10 +22,20 @@ from peers.sweep import sweep
 
 # A model's probabilities for all rows, and its contributions for the sampled ones.
 type Applied = tuple[Doubles, Singles]
-type Learner = Callable[[TreeSettings, Singles, Bools, Bools, Bools, Singles], Applied]
+type Learner = Callable[[TreeSettings, Hours, Bools, Bools], Applied]
 
 EXPLAINED_ROWS = 10_000
 SOLVER = "newton-cholesky"
+
+
+@dataclass(frozen=True)
+class Hours:
+    rows: Singles
+    labels: Bools
+    sample: Singles  # the rows to explain
+
+    def take(self, chosen: Bools) -> tuple[Singles, Bools]:
+        return self.rows[chosen], self.labels[chosen]
 
 
 def raised(labels: Bools) -> float:
@@ -31,65 +43,57 @@ def raised(labels: Bools) -> float:
 
 
 def with_lightgbm(
-    settings: TreeSettings,
-    rows: Singles,
-    labels: Bools,
-    fit: Bools,
-    stop: Bools,
-    sample: Singles,
+    variant: str, settings: TreeSettings, hours: Hours, fit: Bools, stop: Bools
 ) -> Applied:
     import lightgbm
 
-    params = for_lightgbm(settings, "columns") | {
-        "scale_pos_weight": raised(labels[fit])
+    params = for_lightgbm(settings, variant) | {
+        "scale_pos_weight": raised(hours.labels[fit])
     }
-    binned = lightgbm.Dataset(rows[fit], labels[fit], params=params)
+    binned = lightgbm.Dataset(*hours.take(fit), params=params)
     booster = lightgbm.train(
         params,
         binned,
         settings["Trees"],
-        valid_sets=[binned.create_valid(rows[stop], labels[stop])],
+        valid_sets=[binned.create_valid(*hours.take(stop))],
         callbacks=[lightgbm.early_stopping(settings["EarlyStop"], verbose=False)],
     )
-    contributions = np.asarray(booster.predict(sample, pred_contrib=True), np.float32)
-    return np.asarray(booster.predict(rows)), contributions[:, :-1]
+    contributions = np.asarray(
+        booster.predict(hours.sample, pred_contrib=True), np.float32
+    )
+    return np.asarray(booster.predict(hours.rows)), contributions[:, :-1]
 
 
 def with_xgboost(
-    settings: TreeSettings,
-    rows: Singles,
-    labels: Bools,
-    fit: Bools,
-    stop: Bools,
-    sample: Singles,
+    settings: TreeSettings, hours: Hours, fit: Bools, stop: Bools
 ) -> Applied:
     import xgboost
 
-    binned = xgboost.QuantileDMatrix(rows[fit], labels[fit], max_bin=settings["Bins"])
+    binned = xgboost.QuantileDMatrix(*hours.take(fit), max_bin=settings["Bins"])
     booster = xgboost.train(
-        for_xgboost(settings) | {"scale_pos_weight": raised(labels[fit])},
+        for_xgboost(settings) | {"scale_pos_weight": raised(hours.labels[fit])},
         binned,
         settings["Trees"],
-        evals=[(xgboost.QuantileDMatrix(rows[stop], labels[stop], ref=binned), "stop")],
+        evals=[(xgboost.QuantileDMatrix(*hours.take(stop), ref=binned), "stop")],
         callbacks=[
             xgboost.callback.EarlyStopping(rounds=settings["EarlyStop"], save_best=True)
         ],
         verbose_eval=False,
     )
-    contributions = booster.predict(xgboost.DMatrix(sample), pred_contribs=True)
-    return booster.inplace_predict(rows).astype(np.float64), contributions[:, :-1]
+    contributions = booster.predict(xgboost.DMatrix(hours.sample), pred_contribs=True)
+    return booster.inplace_predict(hours.rows).astype(np.float64), contributions[:, :-1]
 
 
-def with_logistic(
-    rows: Singles, medians: Singles, labels: Bools, fit: Bools, sample: Singles
-) -> Applied:
+def with_logistic(hours: Hours, medians: Singles, fit: Bools) -> Applied:
     """Fill the gaps of rows and sample in place."""
-    for matrix in (rows, sample):
+    for matrix in (hours.rows, hours.sample):
         np.copyto(matrix, medians, where=np.isnan(matrix))
-    share = labels[fit].mean()
-    weights = np.where(labels[fit], 0.5 / share, 0.5 / (1 - share)).astype(np.float32)
-    linear = logistic.fit(rows[fit], labels[fit], weights, SOLVER)
-    return 1 / (1 + np.exp(-linear.margins(rows))), linear.terms(sample)
+    share = hours.labels[fit].mean()
+    weights = np.where(hours.labels[fit], 0.5 / share, 0.5 / (1 - share)).astype(
+        np.float32
+    )
+    linear = logistic.fit(*hours.take(fit), weights, SOLVER)
+    return 1 / (1 + np.exp(-linear.margins(hours.rows))), linear.terms(hours.sample)
 
 
 def main(learner: Learner, work: Path, out: Path) -> None:
@@ -109,15 +113,11 @@ def main(learner: Learner, work: Path, out: Path) -> None:
     drawn = np.random.default_rng(1).choice(
         np.flatnonzero(judged), EXPLAINED_ROWS, replace=False
     )
-    sample = rows[drawn]
+    hours = Hours(rows, labels, rows[drawn])
 
     applied = {
-        "rolling-trees": learner(
-            plan["Trees"], rows, labels, ~judged & ~stop, stop, sample
-        ),
-        "rolling-logistic": with_logistic(
-            rows, medians.to_numpy()[0], labels, ~judged, sample
-        ),
+        "rolling-trees": learner(plan["Trees"], hours, ~judged & ~stop, stop),
+        "rolling-logistic": with_logistic(hours, medians.to_numpy()[0], ~judged),
     }
     judges, results = stays.take(held_out), {}
     for system, (scores, contributions) in applied.items():
@@ -133,5 +133,6 @@ def main(learner: Learner, work: Path, out: Path) -> None:
 
 
 if __name__ == "__main__":
-    learners: dict[str, Learner] = {"lightgbm": with_lightgbm, "xgboost": with_xgboost}
-    main(learners[sys.argv[1]], Path(sys.argv[2]), Path(sys.argv[3]))
+    variant, work, out = sys.argv[1:]
+    learner = with_xgboost if variant == "xgboost" else partial(with_lightgbm, variant)
+    main(learner, Path(work), Path(out))
