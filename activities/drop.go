@@ -112,10 +112,7 @@ func (r releaser) drop(ctx context.Context, task Task) (*report.Drop, error) {
 		return nil, err
 	}
 	key := dropProfiles.Name(set.Digest, r.science().AllVariables())
-	if _, err := dropProfiles.Ensure(ctx, r.store, key, func() (*describe.Profile, error) { return r.profile(ctx, set) }); err != nil {
-		return nil, err
-	}
-	profile, err := dropProfiles.Get(ctx, r.store, key)
+	profile, err := dropProfiles.Obtain(ctx, r.store, key, func() (*describe.Profile, error) { return r.profile(ctx, set) })
 	if err != nil {
 		return nil, err
 	}

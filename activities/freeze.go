@@ -72,15 +72,11 @@ func (v *view) thresholds(ctx context.Context, index int) ([]eval.Threshold, err
 	}
 	key := thresholdLists.Name(reference.id, named)
 	return cached(v.Env, key, func() ([]eval.Threshold, error) {
-		_, err := thresholdLists.Ensure(ctx, v.store, key, func() (*[]eval.Threshold, error) {
+		thresholds, err := thresholdLists.Obtain(ctx, v.store, key, func() (*[]eval.Threshold, error) {
 			return withScores(ctx, v, reference, func(scored eval.Scored) (*[]eval.Threshold, error) {
 				return new(eval.Thresholds(nil, scored.Scores, named)), nil
 			})
 		})
-		if err != nil {
-			return nil, err
-		}
-		thresholds, err := thresholdLists.Get(ctx, v.store, key)
 		if err != nil {
 			return nil, err
 		}
@@ -151,15 +147,24 @@ func (f freezer) frozenPoint(ctx context.Context, index int, m *system.Model) (*
 	reference := slices.IndexFunc(f.design.Panels, func(p panel) bool {
 		return !p.IsDrop && (p.Name == study.PooledSite || len(s.Train) < 2 && s.IsReference(p.Name))
 	})
-	swept, err := f.sweeps(ctx, reference, index)
+	scores, err := f.scoreSet(ctx, &f.design.Candidates[index], f.design.Panels[reference].Set, forJudging)
 	if err != nil {
 		return nil, err
 	}
-	threshold, found := eval.Freeze(swept, f.settings())
-	if !found {
-		return nil, nil
+	chosen, err := thresholdLists.Obtain(ctx, f.store, thresholdLists.Name("frozen", scores.id, m.Thresholds, f.settings()), func() (*[]eval.Threshold, error) {
+		swept, err := f.sweeps(ctx, reference, index)
+		if err != nil {
+			return nil, err
+		}
+		if threshold, found := eval.Freeze(swept, f.settings()); found {
+			return &[]eval.Threshold{threshold}, nil
+		}
+		return new([]eval.Threshold), nil
+	})
+	if err != nil || len(*chosen) == 0 {
+		return nil, err
 	}
-	frozen := &eval.Frozen{Threshold: threshold, Basis: eval.HeldOut, Site: f.design.Panels[reference].Name}
+	frozen := &eval.Frozen{Threshold: (*chosen)[0], Basis: eval.HeldOut, Site: f.design.Panels[reference].Name}
 	if len(s.Train) == 0 || s.Validation == study.InSample {
 		frozen.Basis = eval.Hindsight
 	}

@@ -75,6 +75,17 @@ func (k Of[T]) Ensure(ctx context.Context, store *Store, key Key, produce func()
 	})
 }
 
+// Obtain is Ensure and then Get, so that a value is the same whether it is new or was stored.
+func (k Of[T]) Obtain(ctx context.Context, store *Store, key Key, produce func() (*T, error)) (*T, error) {
+	if value, err := k.Get(ctx, store, key); !IsLost(err) {
+		return value, err
+	}
+	if _, err := k.Ensure(ctx, store, key, produce); err != nil {
+		return nil, err
+	}
+	return k.Get(ctx, store, key)
+}
+
 // Add writes bytes under a name that is made from them.
 func (s *Store) Add(ctx context.Context, kind Kind, data []byte) (Key, error) {
 	key := kind.Name(data)

@@ -22,7 +22,11 @@ func Assess(ctx context.Context, scored Scored, traits Traits, settings Settings
 	jobs := []func() error{
 		func() error { j.discriminate(&a.Hourly); return nil },
 		func() error {
-			draws := j.sameHourAUROC()
+			sameHour := *j
+			if traits.Timetables {
+				sameHour.Scores = make([]float64, len(j.Scores))
+			}
+			draws := sameHour.sameHourAUROC()
 			a.Hourly.AUROCSameHour, a.SameHour = estimate(draws), convert[Number](draws)
 			return nil
 		},

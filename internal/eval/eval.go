@@ -47,6 +47,9 @@ const (
 type Traits struct {
 	Probability bool    // scores lie in 0–1 and can be read as risks
 	Frozen      *Frozen // nil if none could be set
+	// Timetables says that the scores come from several timetables, one for each fold. Two rows at
+	// the same hour then tie, as in any one of them: how the folds differ says nothing of a patient.
+	Timetables bool
 }
 
 // Judged is all that was computed for one system at one site.

@@ -160,3 +160,15 @@ func TestNetBenefitByHand(t *testing.T) {
 	near(t, "system above its risks", curve[at(0.22)].System, 0, 0)
 	near(t, "a fixed threshold at 0.1", rule[at(0.1)].System, (18-82.0/9)/200, 1e-9)
 }
+
+func TestFoldsOwnTimetablesTieAtTheSameHour(t *testing.T) {
+	var s Scored
+	s.add(6, 0.1, 0.2)
+	s.add(none, 0.15, 0.25)
+	for timetables, want := range map[bool]Number{false: 0, true: 0.5} {
+		hourly := must(Assess(t.Context(), s, Traits{Timetables: timetables}, settings(0))).parts.Hourly
+		if hourly.AUROCSameHour.Value != want || hourly.AUROC.Value != 0.25 {
+			t.Errorf("timetables %v: same hour %v, all hours %v", timetables, hourly.AUROCSameHour.Value, hourly.AUROC.Value)
+		}
+	}
+}
