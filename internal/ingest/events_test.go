@@ -1,6 +1,7 @@
 package ingest_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -48,6 +49,9 @@ func TestEventLogsInDoubtStop(t *testing.T) {
 	eventLog(today(logHeader+"8,@10:30,HR,80\n"), "").expectFault(t, "joins few or no stays")
 	eventLog(logHeader+"7,2023-01-15 10:30,HR,80\n", "").expectFault(t, "joins few or no stays")
 	eventLog(today(logHeader+"7,@10:30+01:00,HR,80\n"), "").expectFault(t, "stays.csv, line 2", "time_zone")
+	eventLog(today(logHeader+"7,@10:30Z,HR,80\n7,@10:40,HR,80\n"), "").expectFault(t, "time_zone")
+	eventLog(today(logHeader+lines(9, "%d,@10:30,HR,80")), "").expectFault(t, "only 1 of the 9 ids", "min_join")
+	eventLog(today(logHeader+lines(40, "7,@10:30,SBP,1%d/80")), "").expectFault(t, "SBP are text")
 	eventLog(logHeader+"7,yesterday,HR,80\n", "").expectFault(t, "line 2, column time", `"yesterday"`)
 	eventLog(today(logHeader+"7,@10:30,PULSE,80\n"), "").expectFault(t, "no code is a known variable")
 	for stays, word := range map[string]string{"7,@10:20,@09:00,": "ends before", "7,@10:20,9999-12-31 00:00,": "limit", "7,,@12:00,": "no start"} {
@@ -171,7 +175,7 @@ func TestKnownTraps(t *testing.T) {
 	})
 	t.Run("the id is never a variable", func(t *testing.T) {
 		for name := range table(cleanTable, "").read(t).stays[0].columns {
-			if !strings.Contains("HR Temp Gender ICULOS", name) {
+			if !slices.Contains([]string{"HR", "Temp", "Gender", "ICULOS"}, name) {
 				t.Errorf("there is a column %s", name)
 			}
 		}
@@ -188,4 +192,15 @@ func TestKnownTraps(t *testing.T) {
 		old := strings.Replace(today(medsLog), "subject_id,time,code,numeric_value", "patient_id,timestamp,code,numerical_value", 1)
 		export{files: files{"log.csv": old}, unlabelled: true}.read(t).expect(t, "1 HR=80,_; 1-2 HR=_,90")
 	})
+}
+
+func TestTimesWithAndWithoutAnOffsetMixOnlyIfTheDataBearsItOut(t *testing.T) {
+	got := eventLog(today(logHeader+"7,@11:30+01:00,HR,80\n7,@14:10+01:00,HR,90\n"), "").read(t)
+	if got.expect(t, "7 HR=80,_,90"); len(got.quality.Notes) != 1 {
+		t.Errorf("notes: %q", got.quality.Notes)
+	}
+	local := today(logHeader + "7,@10:30+01:00,HR,80\n7,@13:10+01:00,HR,90\n")
+	eventLog(local, "").expectFault(t, "time_zone")
+	eventLog(local, "time_zone: Europe/Berlin").read(t).expect(t, "7 HR=80,_,90")
+	export{files: files{"t.csv": today("stay,time,HR\n7,@10:00Z,80\n"), "stays.csv": today("stay,onset\n7,@10:30\n")}}.expectFault(t, "time_zone")
 }

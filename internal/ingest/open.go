@@ -7,7 +7,6 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/forewarn/forewarn/internal/fault"
 	"github.com/forewarn/forewarn/internal/ingest/cell"
 	"github.com/forewarn/forewarn/internal/ingest/tabular"
 	"github.com/forewarn/forewarn/internal/study"
@@ -144,23 +143,4 @@ func (k keys) id(b *tabular.Batch, row int) (string, error) {
 	}
 	patient, err := readName(b, row, k.patient)
 	return patient + "-" + id, err
-}
-
-// zones notices a site that gives some times with an offset and some without. Taking the latter
-// for UTC would shift onsets against readings by hours.
-type zones struct{ wall, zoned *fault.Place }
-
-func (z *zones) note(t cell.Time, b *tabular.Batch, row, column int) error {
-	switch {
-	case t.Axis == cell.Wall && z.wall == nil:
-		z.wall = new(b.Place(row, column))
-	case t.Axis == cell.Zoned && z.zoned == nil:
-		z.zoned = new(b.Place(row, column))
-	default:
-		return nil
-	}
-	if z.wall != nil && z.zoned != nil {
-		return z.wall.Errorf("this time has no offset, while the one in line %d of %s has. Say which zone it is in, as in `time_zone: UTC` or `time_zone: America/Chicago`", z.zoned.Line, z.zoned.File)
-	}
-	return nil
 }

@@ -282,6 +282,6 @@ func (r *sheetReader) layoutOf(table *tabular.Table) (*sheetLayout, error) {
 // report adds what all sheets so far have shown.
 func (r *sheetReader) report(q *Quality) {
 	for _, layout := range r.layouts {
-		layout.wideColumns.report(q)
+		layout.report(q)
 	}
 }

@@ -84,6 +84,9 @@ func (s *splitter) split(format format) error {
 	for name, code := range s.unmapped {
 		put(&s.quality.Unmapped, name, Code{code.readings, len(code.patients)})
 	}
+	if err := s.checkZones(); err != nil {
+		return err
+	}
 	s.noteAbsentCodes()
 	s.LabelLead = s.quality.LabelLead
 	return s.shards.finish(s.manifest)
@@ -177,7 +180,7 @@ func (s *splitter) findStays(part Part, preset roleNames) error {
 // describeStays completes each stay's facts, now that the data has been seen.
 func (s *splitter) describeStays() error {
 	if s.roster.fixed {
-		s.closeJoin(s.data.join("readings"), false)
+		s.closeJoin(s.data.join(readingsTable), false)
 	}
 	s.closeJoin(Join{}, false)
 	if s.onsetsInData {

@@ -12,6 +12,7 @@ import (
 
 const (
 	defaultMinJoin = 0.5
+	readingsTable  = "readings"
 	// It takes this many values to say that a variable is wrong as a whole: few if they are
 	// impossible, more if they are merely unusual.
 	minImpossibleValues = 5
@@ -103,7 +104,13 @@ func (q *Quality) checkJoins(request Request) error {
 		least = *request.Site.MinJoin
 	}
 	for _, table := range slices.Sorted(maps.Keys(q.Joins)) {
-		if join := q.Joins[table]; join.Rate() < least || join.Rate() == 0 {
+		join := q.Joins[table]
+		// MEDS and CLIF hold whole hospitals, but a plain log is of the stays: a few of them is a cut-off list.
+		if q.Format == "events" && table == readingsTable && join.Rate() >= least && 2*share(join.MatchedIDs, join.IDs) < least {
+			return fault.Place{File: request.Site.Data}.Errorf("the stays table joins few stays: only %d of the %d ids in the readings. "+
+				"List every stay there, with or without an onset. If that share is right, lower `min_join:`", join.MatchedIDs, join.IDs)
+		}
+		if join.Rate() < least || join.Rate() == 0 {
 			return fault.Place{File: request.Site.Data}.Errorf(
 				"the %s table joins few or no stays: %d of its %d ids match a stay, and it has something for %d of %d stays. "+
 					"Check that it has the same ids (`columns: {stay: …}`) and the same clock (`time_zone:`, `time_unit:`) as the rest. If that share is right, lower `min_join:`",
@@ -117,6 +124,9 @@ func (q *Quality) checkJoins(request Request) error {
 func (t Tally) checkUnit(variable icu.Variable, location string) error {
 	place, values := fault.Place{File: location, Column: t.Code}, t.Readings-t.Text
 	mostlyImpossible := t.Impossible >= minImpossibleValues && 2*t.Impossible > values
+	if variable.Name != "Gender" && t.Text >= minAtypicalValues && t.Text > 4*values {
+		return place.Errorf("%d of %d readings of %s are text, not numbers. Export the number alone, or leave them out with `variables: {%s: {ignore: true}}`", t.Text, t.Readings, variable.Name, variable.Name)
+	}
 	if variable.Name == "Gender" && t.Impossible >= minImpossibleValues && 5*t.Impossible > values {
 		return place.Errorf("%d of %d values of Gender are neither 0 nor 1. Write 1 or M for male and 0 or F for female, or leave it out with `variables: {Gender: {ignore: true}}`", t.Impossible, values)
 	}

@@ -72,8 +72,8 @@ func TestWidenKeepsTheWrittenDecimal(t *testing.T) {
 }
 
 func TestIDs(t *testing.T) {
-	for text, want := range map[string]string{" 007 ": "7", "7.0": "7", "000": "0", "p007": "p007", "7.10": "7.10", "07a": "07a"} {
-		if got := string(ID([]byte(text))); got != want {
+	for text, want := range map[string]string{"007": "7", "7.0": "7", "000": "0", "p007": "p007", "7.10": "7.10", "07a": "07a"} {
+		if got := string(ID([]byte(" " + text + " "))); got != want {
 			t.Errorf("%q: got %q", text, got)
 		}
 	}

@@ -1,0 +1,65 @@
+package ingest
+
+import (
+	"github.com/forewarn/forewarn/internal/fault"
+	"github.com/forewarn/forewarn/internal/ingest/cell"
+	"github.com/forewarn/forewarn/internal/ingest/tabular"
+)
+
+// zones notices a site that gives some times with an offset and some without. If the latter are
+// local, taking them for UTC would shift onsets against readings by hours.
+type zones struct {
+	wall, zoned map[string]bool // the files that have each kind
+	firstWall   fault.Place
+	firstZoned  fault.Place
+	zonedInText bool // and not only by a Parquet column's flag
+}
+
+func (z *zones) note(t cell.Time, b *tabular.Batch, row, column int) error {
+	if !t.Dated() {
+		return nil
+	}
+	place, files, first := b.Place(row, column), &z.wall, &z.firstWall
+	if t.Axis == cell.Zoned {
+		files, first = &z.zoned, &z.firstZoned
+		z.zonedInText = z.zonedInText || !tabular.IsParquet(place.File)
+	}
+	if len(*files) == 0 {
+		*first = place
+	}
+	if put(files, place.File, true); z.wall[place.File] && z.zoned[place.File] {
+		return z.mismatch()
+	}
+	return nil
+}
+
+func (z *zones) mismatch() error {
+	return z.firstWall.Errorf("this time has no offset, while the one in line %d of %s has. Say which zone it is in, as in `time_zone: UTC` or `time_zone: America/Chicago`",
+		z.firstZoned.Line, z.firstZoned.File)
+}
+
+// checkZones lets the two kinds mix between tables only where that cannot mislead.
+func (s *splitter) checkZones() error {
+	switch z := &s.zones; {
+	case len(z.wall) == 0 || len(z.zoned) == 0:
+	case s.source.Format == "meds" && !z.zonedInText && z.zoned[pathOf(s.site.Data, s.source.part(dataRole).Files[0])]:
+		// MEDS's times have no zone. Some writers flag every timestamp as UTC.
+	case s.stays != nil && s.stays.hasEnd && s.roster.fixed && !s.source.has(labelsRole) && s.readingsFitTheirStays():
+		include(&s.quality.Notes, "Times without an offset were taken as UTC, which puts the readings inside their stays. Set time_zone if that is wrong.")
+	default:
+		return z.mismatch()
+	}
+	return nil
+}
+
+// readingsFitTheirStays is the sign that two clocks agree: a shift would push each stay's first
+// or last hours out of it.
+func (s *splitter) readingsFitTheirStays() bool {
+	const readingsPerStray = 1000
+	for _, variable := range s.quality.findings(0).Variables {
+		if variable.Outside*readingsPerStray > variable.Readings {
+			return false
+		}
+	}
+	return true
+}
