@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 )
 
 // Run these one at a time on a quiet machine:
@@ -83,6 +84,29 @@ func BenchmarkAllStays(b *testing.B) {
 		}
 		c.report(b, "")
 	})
+}
+
+// BenchmarkResume is the time from a restart until the study is back where it was stopped.
+func BenchmarkResume(b *testing.B) {
+	d, hold := heldHospitals(b)
+	reachHold := func() *process {
+		hold.reached.Store(false)
+		run := d.start(runArguments()...)
+		run.awaitHold(hold)
+		return run
+	}
+	var resuming, stopping time.Duration
+	for b.Loop() {
+		reachHold().kill()
+		start := time.Now()
+		run := reachHold()
+		resuming, start = resuming+time.Since(start), time.Now()
+		run.signal(os.Interrupt).expect(failed)
+		stopping += time.Since(start)
+	}
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(resuming.Seconds()/float64(b.N), "after-SIGKILL-s")
+	b.ReportMetric(stopping.Seconds()/float64(b.N), "Ctrl-C-s")
 }
 
 // freezeModel trains the default trees on a folder, and makes the study one of them and the rules.

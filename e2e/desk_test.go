@@ -18,8 +18,9 @@ import (
 // A desk is one user's working folder and environment.
 type desk struct {
 	testing.TB
-	dir string
-	env []string
+	dir     string
+	env     []string
+	program string
 }
 
 const defaultStore = ".forewarn/store"
@@ -31,12 +32,14 @@ func newDesk(t testing.TB) *desk {
 		blobtest.Refuse(w, http.StatusForbidden, "AccessDenied")
 	}))
 	env := append(closed.Env(), "PATH="+os.Getenv("PATH"), "HOME="+t.TempDir(), "TMPDIR="+t.TempDir(), "TEMPORAL_VERSION_CHECK_DISABLED=1")
-	return &desk{TB: t, dir: t.TempDir(), env: env}
+	return &desk{TB: t, dir: t.TempDir(), env: env, program: program}
 }
 
 // with is the same folder with more variables in the environment.
 func (d *desk) with(env ...string) *desk {
-	return &desk{TB: d.TB, dir: d.dir, env: slices.Concat(d.env, env)}
+	other := *d
+	other.env = slices.Concat(d.env, env)
+	return &other
 }
 
 func (d *desk) path(name string) string {

@@ -59,7 +59,11 @@ func (c *cost) reportStages(b *testing.B) {
 }
 
 // in is the same desk for a part of a benchmark.
-func (d *desk) in(b *testing.B) *desk { return &desk{TB: b, dir: d.dir, env: d.env} }
+func (d *desk) in(b *testing.B) *desk {
+	part := *d
+	part.TB = b
+	return &part
+}
 
 // benchmarkCold measures the desk's study from an empty state folder.
 func (d *desk) benchmarkCold(b *testing.B) {

@@ -102,7 +102,7 @@ func TestCheckDraftsAStudyForAnUnknownExport(t *testing.T) {
 	d := newDesk(t)
 	d.exportEvents(stays(north, 0, 30))
 	d.edit("readings.csv", func(text string) string {
-		return "VisitNumber,RecordedAt,ItemName,ItemResult" + text[strings.Index(text, "\n"):]
+		return strings.Replace(text, "encounter_id,time,variable,result", "VisitNumber,RecordedAt,ItemName,ItemResult", 1)
 	})
 	d.mentions(d.start("check", "readings.csv").expect(wrongInput).stdout.String(), "sites:", "format: events", "VisitNumber", "PULSE")
 }

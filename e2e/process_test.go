@@ -46,9 +46,9 @@ func (t *transcript) String() string {
 // childAttributes, where the system has them, end the children of a test program that crashes.
 var childAttributes *syscall.SysProcAttr
 
-func (d *desk) launch(name string, arguments ...string) *process {
+func (d *desk) start(arguments ...string) *process {
 	d.Helper()
-	p := &process{desk: d, command: exec.Command(name, arguments...), ended: make(chan struct{})}
+	p := &process{desk: d, command: exec.Command(d.program, arguments...), ended: make(chan struct{})}
 	p.command.Dir, p.command.Env, p.command.SysProcAttr = d.dir, d.env, childAttributes
 	p.command.Stdout, p.command.Stderr = &p.stdout, &p.stderr
 	must(d, p.command.Start())
@@ -62,11 +62,6 @@ func (d *desk) launch(name string, arguments ...string) *process {
 		}
 	})
 	return p
-}
-
-func (d *desk) start(arguments ...string) *process {
-	d.Helper()
-	return d.launch(program, arguments...)
 }
 
 // succeed runs forewarn and returns its stdout.
