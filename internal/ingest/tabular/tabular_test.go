@@ -93,7 +93,8 @@ func FuzzText(f *testing.F) {
 		if _, err := rowsOf(t, "t.csv", []byte(body), 1+int(block)); err != nil && !fault.IsInput(err) {
 			t.Fatal(err)
 		}
-		if !strings.Contains(body, "\r") || strings.Contains(body, "\n") {
+		// With another delimiter, a later line may rightly be taken for the header.
+		if !strings.ContainsAny(body, ";\t|") {
 			agreeWithEncodingCSV(t, body+"\n", 1+int(block))
 		}
 	})
