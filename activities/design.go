@@ -22,12 +22,13 @@ type design struct {
 }
 
 type designSite struct {
-	Name   string
-	Roster artifact.Key
-	Digest string
-	Shards []string
-	Trains bool
-	Alone  staySet // what judges the models that were trained on one site alone
+	Name    string
+	Roster  artifact.Key
+	Digest  string
+	Shards  []string
+	Trains  bool
+	HasNews bool    // its latest drop came with this scheduled run
+	Alone   staySet // what judges the models that were trained on one site alone
 }
 
 // staySet is some of the stays of a design's sites.
@@ -69,6 +70,9 @@ type Outline struct {
 	Systems    int
 	Candidates int
 	Panels     int
+	// TooFewNew names a site whose worker holds back a scheduled run: its figures before and after
+	// so few new patients would tell of them. Nothing else is set then.
+	TooFewNew string `json:",omitempty"`
 }
 
 type designer struct{ *Env }
@@ -100,6 +104,11 @@ func (d designer) design(ctx context.Context, input DesignInput) (outline Outlin
 	}
 	if err := draft.addCandidates(ctx); err != nil {
 		return outline, err
+	}
+	if draft.job.Series != "" {
+		if outline.TooFewNew, err = draft.addDropPanels(ctx); outline.TooFewNew != "" || err != nil {
+			return outline, err
+		}
 	}
 	outline = draft.outline()
 	outline.Key, err = designs.Add(ctx, d.store, &draft.design)
@@ -190,10 +199,7 @@ func (d *drafting) addPanels(ctx context.Context) error {
 		set := d.choose(func(at int, stay *icu.Stay) bool { return d.Sites[at].Trains && d.isJudged(at, stay) })
 		d.Panels = append(d.Panels, panel{Name: study.PooledSite, Set: set})
 	}
-	if d.job.Series == "" {
-		return nil
-	}
-	return d.addDropPanels(ctx)
+	return nil
 }
 
 func (d *drafting) requireCohort(set staySet, what string) error {

@@ -3,30 +3,21 @@ package activities
 import (
 	"context"
 	"errors"
-	"maps"
 	"slices"
 	"sync"
 
 	"github.com/forewarn/forewarn/internal/artifact"
 	"github.com/forewarn/forewarn/internal/describe"
+	"github.com/forewarn/forewarn/internal/eval"
 	"github.com/forewarn/forewarn/internal/icu"
 	"github.com/forewarn/forewarn/internal/parallel"
 	"github.com/forewarn/forewarn/internal/report"
+	"github.com/forewarn/forewarn/internal/sitedata"
+	"github.com/forewarn/forewarn/internal/study"
+	"github.com/forewarn/forewarn/internal/system"
 )
 
-// arrivals is what a schedule remembers of one site. It lies in that site's store.
-type arrivals struct {
-	Format   int              `json:"format"`
-	Ticks    map[string]int   `json:"ticks"`    // when each stay was first included
-	Baseline describe.Profile `json:"baseline"` // of the first drop; drift is measured from it
-}
-
-const arrivalsFormat = 1
-
-var (
-	arrivalBooks = artifact.Of[arrivals]{Kind: "kept/arrivals.json"}
-	dropProfiles = artifact.Of[describe.Profile]{Kind: "profiles.json"}
-)
+var dropProfiles = artifact.Of[describe.Profile]{Kind: "profiles.json"}
 
 // recall reads a record that cannot be made again. It is nil if there is none yet.
 func recall[T any](ctx context.Context, e *Env, kind artifact.Of[T], key artifact.Key) (*T, error) {
@@ -41,78 +32,103 @@ func recall[T any](ctx context.Context, e *Env, kind artifact.Of[T], key artifac
 	return nil, nil
 }
 
-// noteArrivals adds a site's new stays to its book. A tick that is run again leaves the same book.
-func (d *drafting) noteArrivals(ctx context.Context, site int) (*arrivals, error) {
-	key := arrivalBooks.Name(d.job.Series, d.Sites[site].Name)
-	book, err := recall(ctx, d.Env, arrivalBooks, key)
-	if err != nil {
-		return nil, err
-	}
-	if book == nil {
-		book = &arrivals{Format: arrivalsFormat, Ticks: map[string]int{}}
-	}
-	if err := checkFormat("a schedule's list of stays", book.Format, arrivalsFormat); err != nil {
-		return nil, err
-	}
-	maps.DeleteFunc(book.Ticks, func(_ string, tick int) bool { return tick >= d.job.Tick })
-	if len(book.Ticks) == 0 {
-		description, err := d.describeSite(ctx, d.Sites[site])
-		if err != nil {
-			return nil, err
-		}
-		book.Baseline = description.Profile
-	}
-	for _, stay := range d.stays[site] {
-		if _, known := book.Ticks[stay.ID]; !known {
-			book.Ticks[stay.ID] = d.job.Tick
-		}
-	}
-	return book, arrivalBooks.Put(ctx, d.store, key, book)
-}
-
 // addDropPanels adds, for each site, the stays of its latest drops that no model was trained on.
-func (d *drafting) addDropPanels(ctx context.Context) error {
-	for s, site := range d.Sites {
-		book, err := d.noteArrivals(ctx, s)
+// It stops at a guarded site with too few new patients, and returns its name.
+func (d *drafting) addDropPanels(ctx context.Context) (tooFewNew string, _ error) {
+	trainedOn, err := d.trainedOn(ctx)
+	if err != nil {
+		return "", err
+	}
+	least := eval.MinPatients
+	if d.guardsSite() {
+		least = max(least, d.policy.MinCohort)
+	}
+	for s := range d.Sites {
+		site := &d.Sites[s]
+		book, patients, err := d.noteArrivals(ctx, s, least)
 		if err != nil {
-			return err
+			return "", err
 		}
-		drops, trainedOn := map[int]bool{}, map[string]bool{}
-		for _, stay := range d.stays[s] {
-			drops[book.Ticks[stay.ID]] = true
-			if book.Ticks[stay.ID] <= d.job.FitTick && !d.isJudged(s, &stay) {
-				trainedOn[stay.Patient] = true
-			}
+		if patients > 0 && d.tooFew(patients) {
+			return site.Name, nil
 		}
-		ticks := slices.Sorted(maps.Keys(drops))
-		since := ticks[max(0, len(ticks)-d.job.Study.Monitor.Drops)]
+		drops := book.drops(d.stays[s])
+		since := drops[max(0, len(drops)-d.job.Study.Monitor.Drops)]
+		site.HasNews = drops[len(drops)-1] == d.job.Tick
 		set := d.choose(func(at int, stay *icu.Stay) bool {
-			return at == s && book.Ticks[stay.ID] >= since && !trainedOn[stay.Patient]
+			return at == s && book.Stays[stay.ID].Tick >= since && !trainedOn(at, stay)
 		})
-		if set.Patients >= minDropPatients && !d.tooFew(set.Patients) {
+		if set.Patients >= least {
 			d.Panels = append(d.Panels, panel{Name: site.Name, IsDrop: true, Set: set})
 		}
 	}
-	return nil
+	return "", nil
 }
 
-// minDropPatients keeps a tiny drop's figures from being those of single patients.
-const minDropPatients = 11
+func (d *drafting) noteArrivals(ctx context.Context, site, least int) (book *arrivals, patients int, err error) {
+	key := arrivalBooks.Name(d.job.Series, d.Sites[site].Name)
+	if book, err = recall(ctx, d.Env, arrivalBooks, key); err != nil {
+		return nil, 0, err
+	} else if book == nil {
+		book = newArrivals()
+	}
+	if err := checkFormat("a schedule's list of stays", book.Format, arrivalsFormat); err != nil {
+		return nil, 0, err
+	}
+	description, err := d.describeSite(ctx, d.Sites[site])
+	if err != nil {
+		return nil, 0, err
+	}
+	patients = book.note(d.job.Tick, d.stays[site], description.Exclusions.Total(), description.Profile, least)
+	return book, patients, arrivalBooks.Put(ctx, d.store, key, book)
+}
+
+// trainedOn tells the stays that any system but a baseline would score in-sample.
+func (d *drafting) trainedOn(ctx context.Context) (func(site int, stay *icu.Stay) bool, error) {
+	science := &d.job.Study.Science
+	var tests []func(int, *icu.Stay) bool
+	for i, spec := range science.Systems {
+		c := &d.Candidates[i]
+		switch {
+		case spec.Model != "" || d.Inherited != "" && system.NeedsOf(spec).Training:
+			m, err := d.loadModel(ctx, science, c.Model)
+			if err != nil {
+				return nil, err
+			}
+			if list, err := d.trainingListOf(ctx, m.Model); err != nil {
+				return nil, err
+			} else if list != nil {
+				tests = append(tests, func(_ int, stay *icu.Stay) bool { return list.saw(stay, len(c.Folds) > 0) })
+			}
+		case system.NeedsOf(spec).Training && len(c.Folds) == 0:
+			tests = append(tests, func(site int, stay *icu.Stay) bool {
+				return d.Sites[site].Trains && (science.Validation == study.InSample || !d.heldOut(stay))
+			})
+		}
+	}
+	return func(site int, stay *icu.Stay) bool {
+		return slices.ContainsFunc(tests, func(test func(int, *icu.Stay) bool) bool { return test(site, stay) })
+	}, nil
+}
 
 // drop reports on the newest stays of the site of panel Index.
 func (r releaser) drop(ctx context.Context, task Task) (*report.Drop, error) {
-	name := r.design.Panels[task.Index].Name
+	name, repeated := r.design.Sites[task.Index].Name, !r.design.Sites[task.Index].HasNews
 	task.Index = slices.IndexFunc(r.design.Panels, func(p panel) bool { return p.IsDrop && p.Name == name })
 	if task.Index < 0 {
-		return &report.Drop{}, nil
+		return &report.Drop{Repeated: repeated}, nil
 	}
 	set := r.design.Panels[task.Index].Set
 	figures, err := r.figures(ctx, task)
 	if err != nil {
 		return nil, err
 	}
-	key := dropProfiles.Name(set.Digest, r.science().AllVariables())
-	profile, err := dropProfiles.Obtain(ctx, r.store, key, func() (*describe.Profile, error) { return r.profile(ctx, set) })
+	request, err := sitedata.Request(&r.job.Study, &study.Site{}, r.job.Saved)
+	if err != nil {
+		return nil, err
+	}
+	key := dropProfiles.Name(set.Digest, request.Variables)
+	profile, err := dropProfiles.Obtain(ctx, r.store, key, func() (*describe.Profile, error) { return r.profile(ctx, set, request.Variables) })
 	if err != nil {
 		return nil, err
 	}
@@ -120,10 +136,10 @@ func (r releaser) drop(ctx context.Context, task Task) (*report.Drop, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &report.Drop{Stays: set.Stays, Profile: *profile, Figures: figures, Shift: describe.Shift(book.Baseline, *profile)}, nil
+	return &report.Drop{Repeated: repeated, Stays: set.Stays, Profile: *profile, Figures: figures, Shift: describe.Shift(book.Baseline, *profile)}, nil
 }
 
-func (r releaser) profile(ctx context.Context, set staySet) (*describe.Profile, error) {
+func (r releaser) profile(ctx context.Context, set staySet, variables []icu.Variable) (*describe.Profile, error) {
 	g, err := r.gather(ctx, set)
 	if err != nil {
 		return nil, err
@@ -137,7 +153,7 @@ func (r releaser) profile(ctx context.Context, set staySet) (*describe.Profile, 
 		if err != nil {
 			return err
 		}
-		part := describe.NewTally(cohort, r.science().AllVariables())
+		part := describe.NewTally(cohort, variables)
 		mutex.Lock()
 		defer mutex.Unlock()
 		tally.Add(part)

@@ -92,7 +92,7 @@ func (v *view) assessmentOf(ctx context.Context, handoverKey artifact.Key, panel
 	if err != nil {
 		return evaluation{}, err
 	}
-	traits := eval.Traits{Probability: m.Card().Probability, Frozen: finishedModels.Candidates[system].Frozen}
+	traits := eval.Traits{Probability: m.Card().Probability, Percent: m.Card().Percent, Frozen: finishedModels.Candidates[system].Frozen}
 	traits.Timetables = m.Timetable != nil && len(c.Folds) > 0
 	scores, err := v.scoreSet(ctx, c, v.design.Panels[panel].Set, forJudging)
 	return evaluation{scores, assessments.Name(scores.id, traits, v.settings()), func(scored eval.Scored) (encoding.BinaryMarshaler, error) {

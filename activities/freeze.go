@@ -3,10 +3,12 @@ package activities
 import (
 	"context"
 	"encoding/json"
+	"math"
 	"slices"
 
 	"github.com/forewarn/forewarn/internal/artifact"
 	"github.com/forewarn/forewarn/internal/eval"
+	"github.com/forewarn/forewarn/internal/icu"
 	"github.com/forewarn/forewarn/internal/parallel"
 	"github.com/forewarn/forewarn/internal/study"
 	"github.com/forewarn/forewarn/internal/system"
@@ -74,6 +76,9 @@ func (v *view) thresholds(ctx context.Context, index int) ([]eval.Threshold, err
 	return cached(v.Env, key, func() ([]eval.Threshold, error) {
 		thresholds, err := thresholdLists.Obtain(ctx, v.store, key, func() (*[]eval.Threshold, error) {
 			return withScores(ctx, v, reference, func(scored eval.Scored) (*[]eval.Threshold, error) {
+				if err := v.checkReference(m, scored); err != nil {
+					return nil, err
+				}
 				return new(eval.Thresholds(nil, scored.Scores, named)), nil
 			})
 		})
@@ -82,6 +87,27 @@ func (v *view) thresholds(ctx context.Context, index int) ([]eval.Threshold, err
 		}
 		return *thresholds, nil
 	})
+}
+
+// checkReference refuses outside scores whose quantiles would not make a sweep, or would name patients.
+func (v *view) checkReference(m model, reference eval.Scored) error {
+	if m.Outside == nil {
+		return nil
+	}
+	scored, varying := 0, 0
+	for i := range reference.Stays {
+		scores := slices.DeleteFunc(slices.Clone(icu.Of(&reference.Stays[i], reference.Scores)), math.IsNaN)
+		scored, varying = scored+min(1, len(scores)), varying+min(1, max(0, len(slices.Compact(scores))-1))
+	}
+	switch site := reference.Stays[0].Site; {
+	case scored < eval.MinPatients && 2*scored < len(reference.Stays):
+		return public(BadInput, "the thresholds of %s come from site %s, where few stays or none have that score. "+
+			"Train on a site that has it or, with no training, list such a site first", m.Name, site)
+	case v.guardsSite() && 2*varying < scored:
+		return public(BadInput, "%s is one number for each stay at site %s, so its thresholds would be single patients' values, "+
+			"which that site's worker does not release. Take the thresholds from another site", m.Name, site)
+	}
+	return nil
 }
 
 // freeze finishes every candidate's model. Key is the handover.
@@ -141,7 +167,9 @@ func (f freezer) frozenPoint(ctx context.Context, index int, m *system.Model) (*
 		at := slices.IndexFunc(m.Thresholds, func(t eval.Threshold) bool { return t.Value == named[0] })
 		return &eval.Frozen{Threshold: m.Thresholds[at], Basis: eval.Named}, nil
 	}
-	if m.Frozen != nil {
+	if m.Frozen != nil && m.Frozen.Basis == eval.Hindsight {
+		return m.Frozen, nil
+	} else if m.Frozen != nil {
 		return &eval.Frozen{Threshold: m.Frozen.Threshold, Basis: eval.Saved}, nil
 	}
 	reference := slices.IndexFunc(f.design.Panels, func(p panel) bool {

@@ -3,6 +3,7 @@ package activities
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/forewarn/forewarn"
 	"github.com/forewarn/forewarn/internal/artifact"
@@ -15,9 +16,9 @@ type job struct {
 	Version string
 	Study   study.Study
 	Saved   sitedata.SavedModels
-	Series  string // set for a schedule's runs
-	Tick    int    // counts the schedule's runs that did work, from 1
-	FitTick int    // the tick whose stays the models were made from
+	Series  string    // set for a schedule's runs
+	Tick    int       // counts the schedule's runs that did work, from 1
+	Created time.Time // when the schedule was
 }
 
 var jobs = artifact.Of[job]{Kind: "jobs.json"}
@@ -43,20 +44,22 @@ type OpenInput struct {
 	Study   study.Study
 	Version string // the client's build; a schedule has none, and takes the worker's
 	Series  string
+	Created time.Time `json:",omitzero"` // when the schedule was
 }
 
 // Opened is a run's job, under Key, and what the schedule's last run left.
 type Opened struct {
 	Done
-	Inputs      string       `json:",omitempty"` // what that run read
-	GatesFailed int          `json:",omitempty"`
-	Models      artifact.Key `json:",omitempty"` // the models to keep frozen
+	// Inputs has the digest of each site's files at that run. It is empty if the study or the build has changed since.
+	Inputs      map[string]string `json:",omitempty"`
+	GatesFailed int               `json:",omitempty"`
+	Models      artifact.Key      `json:",omitempty"` // the models to keep frozen
 }
 
 type opener struct{ *Env }
 
 func (o opener) open(ctx context.Context, input OpenInput) (opened Opened, err error) {
-	j := job{Version: forewarn.Version(), Study: input.Study, Series: input.Series}
+	j := job{Version: forewarn.Version(), Study: input.Study, Series: input.Series, Created: input.Created}
 	if input.Version != "" {
 		if err := checkVersion(input.Version); err != nil {
 			return opened, err
@@ -67,21 +70,37 @@ func (o opener) open(ctx context.Context, input OpenInput) (opened Opened, err e
 		return opened, err
 	}
 	if j.Series != "" {
-		past, err := o.series(ctx, j.Series)
-		if err != nil {
+		if opened, err = o.continueSeries(ctx, &j); err != nil {
 			return opened, err
-		}
-		j.Tick, j.FitTick = past.Tick+1, past.Tick+1
-		opened.Inputs, opened.GatesFailed = past.Inputs, past.Failed
-		if past.Models != nil && !j.Study.Monitor.Retrain {
-			j.FitTick = past.FitTick
-			if opened.Models, err = handovers.Add(ctx, o.store, past.Models); err != nil {
-				return opened, err
-			}
 		}
 	}
 	opened.Key, err = jobs.Add(ctx, o.store, &j)
 	return opened, err
+}
+
+func (o opener) continueSeries(ctx context.Context, j *job) (opened Opened, _ error) {
+	past, err := o.series(ctx, j.Series)
+	if err != nil {
+		return opened, err
+	}
+	j.Tick, opened.GatesFailed = past.Tick+1, past.Failed
+	if past.Settings == j.settingsDigest() {
+		opened.Inputs = past.Inputs
+	}
+	switch {
+	case past.Models == nil || j.Study.Monitor.Retrain:
+	case past.Saved == artifact.Digest(j.Saved):
+		opened.Models, err = handovers.Add(ctx, o.store, past.Models)
+	case past.Created.Equal(j.Created):
+		err = public(BadInput, "a model file of this schedule has changed, and the schedule keeps its models frozen. "+
+			"Put the file back or, to monitor the new model, delete the schedule and create it again")
+	}
+	return opened, err
+}
+
+// settingsDigest changes with all but the data that could change a scheduled run's output.
+func (j *job) settingsDigest() string {
+	return artifact.Digest(j.Version, j.Study.Science, j.Study.Sites, j.Study.Monitor.Drops, j.Saved)
 }
 
 // publicScience is the study's settings without the paths of its saved models.

@@ -14,9 +14,11 @@ import (
 	"github.com/forewarn/forewarn/internal/report"
 )
 
-// NotifyInput is a run whose gates failed, and whom to tell.
+// NotifyInput is a run whose gates failed, or else a Failure, and whom to tell.
 type NotifyInput struct {
+	Study   string
 	Output  Output
+	Failure string
 	Webhook string
 }
 
@@ -24,8 +26,8 @@ type notification struct {
 	Format int           `json:"format"`
 	Text   string        `json:"text"` // the field that chat services show
 	Study  string        `json:"study"`
-	Run    string        `json:"run"`
-	Failed []report.Gate `json:"failed"`
+	Run    string        `json:"run,omitempty"`
+	Failed []report.Gate `json:"failed,omitempty"`
 }
 
 // A redirect would turn the POST into a GET, which could succeed and tell nobody.
@@ -34,17 +36,18 @@ var webhookClient = &http.Client{
 	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 }
 
-// notify posts the failed gates, at least once.
+// notify posts the news, at least once.
 func (p publisher) notify(ctx context.Context, input NotifyInput) (Done, error) {
-	results, err := p.resultsOf(ctx, input.Output.Bundle)
-	if err != nil {
-		return Done{}, err
+	news := notification{Format: 1, Study: input.Study, Text: fmt.Sprintf("forewarn: in study %s, %s", input.Study, input.Failure)}
+	if input.Failure == "" {
+		results, err := p.resultsOf(ctx, input.Output.Bundle)
+		if err != nil {
+			return Done{}, err
+		}
+		news.Run, news.Failed = input.Output.runName(), gate.Failed(results.Gates)
+		news.Text = fmt.Sprintf("forewarn: %d of %d gates failed in study %s", len(news.Failed), len(results.Gates), input.Study)
 	}
-	failed := gate.Failed(results.Gates)
-	body, err := json.Marshal(notification{
-		Format: 1, Study: results.Study.Name, Run: input.Output.runName(), Failed: failed,
-		Text: fmt.Sprintf("forewarn: %d of %d gates failed in study %s", len(failed), len(results.Gates), results.Study.Name),
-	})
+	body, err := json.Marshal(news)
 	if err != nil {
 		return Done{}, err
 	}

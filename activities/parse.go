@@ -88,6 +88,7 @@ func summarise(cohort *icu.Cohort, how reading) *shardSummary {
 	for _, stay := range cohort.Stays {
 		summary.Read = append(summary.Read, stay.ID)
 	}
+	cohort.Recognise()
 	summary.Exclusions = cohort.Exclude(how.MinOnset)
 	cohort.Group(len(icu.BuiltinGroupings) + len(how.Request.Subgroups))
 	cohort.Fingerprint()

@@ -46,6 +46,7 @@ var (
 // PlanInput asks for the plan of site number Subject.
 type PlanInput struct {
 	Task
+	Known   string `json:",omitempty"` // the Inputs that the schedule's last run read
 	Listing string `json:",omitempty"` // from the last Unfinished, once its Wait is over
 }
 
@@ -68,22 +69,24 @@ func (p planner) plan(ctx context.Context, input PlanInput) (planned Planned, er
 		return planned, err
 	}
 	storage := sitedata.NewStorage(site.Access, p.policy.Allow)
-	if j.Series != "" {
-		planned.Unfinished, err = storage.CheckArrival(ctx, site, j.Study.Monitor, input.Listing, time.Now())
-		if planned.Unfinished != nil || err != nil {
-			return planned, err
-		}
-	}
 	request, err := sitedata.Request(&j.Study, site, j.Saved)
 	if err != nil {
 		return planned, err
 	}
-	source, err := ingest.Survey(ctx, storage, request)
-	if err != nil {
+	source, surveyErr := ingest.Survey(ctx, storage, request)
+	if surveyErr == nil {
+		planned.Inputs = artifact.Digest(source.Files)
+	}
+	// An upload under way may well look faulty, so that is asked first.
+	if j.Series != "" && (surveyErr != nil || planned.Inputs != input.Known) {
+		planned.Unfinished, err = storage.CheckArrival(ctx, site, source, j.Study.Monitor, input.Listing, time.Now())
+	}
+	if err := cmp.Or(err, surveyErr); planned.Unfinished != nil {
+		return planned, nil
+	} else if err != nil {
 		return planned, err
 	}
 	how := reading{request, j.Study.MinOnset}
-	planned.Inputs = artifact.Digest(source.Files)
 	made, err := p.divide(ctx, storage, source, how, planned.Inputs)
 	if err != nil {
 		return planned, err

@@ -53,41 +53,64 @@ func (v *view) recordCohort(ctx context.Context, set staySet) (*system.Provenanc
 	return provenance, err
 }
 
+// trainingListOf is nil if the store lacks the model's list.
+func (e *Env) trainingListOf(ctx context.Context, m *system.Model) (*trainingList, error) {
+	if m.Cohort == nil {
+		return nil, nil
+	}
+	list, err := shared(ctx, e, trainingLists, trainingLists.Name(m.Cohort.Digest))
+	if artifact.IsLost(err) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	return list, checkFormat("a model's training list", list.Format, trainingListFormat)
+}
+
+// saw reports whether the model that scores a stay was trained on it. A fold's model was not,
+// unless the stay has since been given to another patient, and so perhaps to another fold.
+func (l *trainingList) saw(stay *icu.Stay, byFolds bool) bool {
+	_, samePatient := slices.BinarySearch(l.Patients, patientHash(stay))
+	_, sameReadings := slices.BinarySearch(l.Readings, stay.Digest)
+	if byFolds {
+		return sameReadings && !samePatient
+	}
+	return samePatient || sameReadings
+}
+
 // noteOverlap says how many of a panel's stays the model that judges them was trained on.
 func (v *view) noteOverlap(ctx context.Context, notes *report.SystemNotes, p *panel, c *candidate, m *system.Model) error {
 	isSaved := v.science().Systems[c.System].Model != ""
 	isReference := p.Name == study.PooledSite || v.job.Study.IsReference(p.Name)
-	if !m.Card().Learned || !isSaved && (!isReference || len(c.Folds) > 0) {
+	switch {
+	case !m.Card().Learned || !isSaved && !isReference:
+		return nil
+	case !isSaved && v.design.Inherited == "":
+		if len(v.science().Train) == 0 || v.science().Validation == study.InSample {
+			notes.SeenStays = p.Set.Stays
+		}
 		return nil
 	}
-	if m.Cohort == nil {
-		notes.OverlapUnknown = true
-		return nil
+	list, err := v.trainingListOf(ctx, m)
+	if err != nil {
+		return err
 	}
-	list, err := shared(ctx, v.Env, trainingLists, trainingLists.Name(m.Cohort.Digest))
-	if artifact.IsLost(err) {
-		// Without the list, a site that is unchanged since it trained the model must count as seen.
+	if list == nil {
+		// A site that is unchanged since it trained the model must then count as seen.
 		notes.OverlapUnknown = true
 		for s, site := range v.design.Sites {
-			if len(p.Set.Members[s]) > 0 && slices.Contains(m.Cohort.SiteDigests, site.Digest) {
+			if m.Cohort != nil && len(p.Set.Members[s]) > 0 && slices.Contains(m.Cohort.SiteDigests, site.Digest) {
 				notes.SeenStays, notes.OverlapUnknown = min(p.Set.Stays, m.Cohort.Stays), false
 			}
 		}
 		return nil
-	} else if err != nil {
-		return err
-	}
-	if err := checkFormat("a model's training list", list.Format, trainingListFormat); err != nil {
-		return err
 	}
 	g, err := v.gather(ctx, p.Set)
 	if err != nil {
 		return err
 	}
 	for i := range g.stays {
-		_, samePatient := slices.BinarySearch(list.Patients, patientHash(&g.stays[i]))
-		_, sameReadings := slices.BinarySearch(list.Readings, g.stays[i].Digest)
-		if samePatient || isSaved && sameReadings {
+		if list.saw(&g.stays[i], len(c.Folds) > 0) {
 			notes.SeenStays++
 		}
 	}

@@ -2,6 +2,7 @@ package activities
 
 import (
 	"context"
+	"time"
 
 	"github.com/forewarn/forewarn/internal/artifact"
 	"github.com/forewarn/forewarn/internal/gate"
@@ -10,13 +11,16 @@ import (
 
 // series is what a schedule remembers between its runs.
 type series struct {
-	Format  int            `json:"format"`
-	Tick    int            `json:"tick"`
-	FitTick int            `json:"fit_tick"`
-	Inputs  string         `json:"inputs"` // a digest of the files that the last run read
-	Failed  int            `json:"gates_failed"`
-	Models  *handover      `json:"models"`
-	History report.History `json:"history"`
+	Format  int       `json:"format"`
+	Tick    int       `json:"tick"`
+	Created time.Time `json:"created"`
+	// These are digests of what the last run read.
+	Settings string            `json:"settings"`
+	Saved    string            `json:"saved_models"`
+	Inputs   map[string]string `json:"inputs"`
+	Failed   int               `json:"gates_failed"`
+	Models   *handover         `json:"models"`
+	History  report.History    `json:"history"`
 }
 
 const seriesFormat = 1
@@ -36,7 +40,7 @@ type PublishInput struct {
 	Task
 	Output   Output
 	Location string
-	Inputs   string `json:",omitempty"` // for a schedule: the digest of what the run read
+	Inputs   map[string]string `json:",omitempty"` // for a schedule: a digest of each site's files
 }
 
 type publisher struct{ *Env }
@@ -84,7 +88,8 @@ func (p publisher) nextInSeries(ctx context.Context, j *job, input PublishInput)
 	if err != nil {
 		return nil, err
 	}
-	record.Tick, record.FitTick, record.Inputs, record.Failed = j.Tick, j.FitTick, input.Inputs, len(gate.Failed(results.Gates))
+	record.Tick, record.Created, record.Failed = j.Tick, j.Created, len(gate.Failed(results.Gates))
+	record.Settings, record.Saved, record.Inputs = j.settingsDigest(), artifact.Digest(j.Saved), input.Inputs
 	run := report.NewHistoryRun(input.Output.Record.Started, input.Output.Folder(), results)
 	record.History = report.History{Format: report.HistoryFormat, Study: j.Study.Name, Runs: append(record.History.Runs, run)}
 	record.Models, err = handovers.Get(ctx, p.store, input.Models)

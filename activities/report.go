@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/forewarn/forewarn/internal/artifact"
-	"github.com/forewarn/forewarn/internal/describe"
 	"github.com/forewarn/forewarn/internal/gate"
 	"github.com/forewarn/forewarn/internal/report"
 	"github.com/forewarn/forewarn/internal/study"
@@ -101,10 +100,10 @@ func (r reporter) results(ctx context.Context, j *job, input ReportInput) (*repo
 		return cmp.Or(byName(systems, a.System, b.System), byName(sites, a.Train, b.Train), byName(sites, a.Test, b.Test))
 	})
 
-	var reference describe.Profile
+	var reference report.Site
 	for _, site := range results.Sites {
 		if site.Pooled || j.Study.IsReference(site.Name) {
-			reference = site.Profile
+			reference = site
 		}
 		// A worker finds leakage among its own sites, stay by stay. Across workers only this shows.
 		isTwin := func(other report.Site) bool { return other.Name != site.Name && other.Digest == site.Digest }
@@ -113,7 +112,7 @@ func (r reporter) results(ctx context.Context, j *job, input ReportInput) (*repo
 				results.Sites[twin].Name, site.Name)
 		}
 	}
-	results.Gates = gate.Judge(results, reference)
+	results.Gates = gate.Judge(results, &reference)
 	return results, nil
 }
 

@@ -66,12 +66,16 @@ type model struct {
 }
 
 func (v *view) model(ctx context.Context, key artifact.Key) (model, error) {
-	return cached(v.Env, key, func() (model, error) {
-		encoded, err := v.store.Get(ctx, key)
+	return v.loadModel(ctx, v.science(), key)
+}
+
+func (e *Env) loadModel(ctx context.Context, science *study.Science, key artifact.Key) (model, error) {
+	return cached(e, key, func() (model, error) {
+		encoded, err := e.store.Get(ctx, key)
 		if err != nil {
 			return model{}, err
 		}
-		loaded, err := system.Load(encoded, v.science())
+		loaded, err := system.Load(encoded, science)
 		if err != nil {
 			return model{}, err
 		}

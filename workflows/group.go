@@ -88,6 +88,7 @@ func (g *group) plan(ctx workflow.Context) (err error) {
 	inputs := make([]activities.PlanInput, len(g.sites))
 	for i, site := range g.sites {
 		inputs[i].Task = activities.Task{Job: g.job, Subject: site}
+		inputs[i].Known = g.known[g.Study.Sites[site].Name]
 	}
 	if g.plans, err = callEach[activities.Planned](ctx, &g.runner, g.at, activities.Plan, inputs); err != nil {
 		return err

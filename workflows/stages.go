@@ -44,6 +44,9 @@ func (g *group) parse(ctx workflow.Context) error {
 		input.Rosters = append(input.Rosters, roster.Key)
 	}
 	g.outline, err = call[activities.Outline](ctx, &g.runner, g.at, activities.Design, input)
+	if g.outline.TooFewNew != "" {
+		return &unfinishedDrop{g.outline.TooFewNew, "its worker waits for more new patients"}
+	}
 	return err
 }
 

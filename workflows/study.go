@@ -4,7 +4,8 @@ package workflows
 
 import (
 	"errors"
-	"fmt"
+	"maps"
+	"time"
 
 	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/worker"
@@ -24,6 +25,7 @@ type Request struct {
 	Study       study.Study `json:"study"`
 	Version     string      `json:"version,omitempty"` // the build that every worker must have; empty for a schedule
 	Series      string      `json:"series,omitempty"`  // names what a schedule remembers between runs
+	Created     time.Time   `json:"created,omitzero"`  // when the schedule was
 	Out         string      `json:"out,omitempty"`     // where a worker writes the output; empty if the client will
 	Predictions bool        `json:"predictions,omitempty"`
 }
@@ -51,7 +53,14 @@ func Study(ctx workflow.Context, request Request) (Result, error) {
 	for pass := 1; ; pass++ {
 		// Whatever is intact is reused, so starting again makes only what is missing.
 		result, err := r.pass(ctx)
+		if unfinished := new(unfinishedDrop); errors.As(err, &unfinished) {
+			return Result{Skipped: unfinished.Error(), GatesFailed: r.failedBefore}, nil
+		}
 		if activities.FailureType(err) != activities.Stale || pass == maxPasses {
+			if err != nil && r.Series != "" && ctx.Err() == nil {
+				// Nobody watches a schedule, whose history would go on showing the last good run.
+				r.notify(ctx, activities.NotifyInput{Failure: "a scheduled run failed. `forewarn status` gives the cause"})
+			}
 			return result, err
 		}
 		workflow.GetLogger(ctx).Warn("starting the study again", "cause", err)
@@ -69,23 +78,25 @@ type run struct {
 	groups []*group
 	job    artifact.Key
 	models artifact.Key // the handover in the home store, once it is there
+
+	// What a schedule's last run read, and how many of its gates failed.
+	known        map[string]string
+	failedBefore int
 }
 
 func (r *run) pass(ctx workflow.Context) (Result, error) {
-	opened, err := call[activities.Opened](ctx, &r.runner, r.home, activities.Open, activities.OpenInput{Study: r.Study, Version: r.Version, Series: r.Series})
+	input := activities.OpenInput{Study: r.Study, Version: r.Version, Series: r.Series, Created: r.Created}
+	opened, err := call[activities.Opened](ctx, &r.runner, r.home, activities.Open, input)
 	if err != nil {
 		return Result{}, err
 	}
 	r.job, r.models, r.groups = opened.Key, opened.Models, r.groupSites()
-
-	var unfinished *unfinishedDrop
-	if err := r.inEachGroup(ctx, (*group).plan); errors.As(err, &unfinished) {
-		return Result{Skipped: unfinished.Error(), GatesFailed: opened.GatesFailed}, nil
-	} else if err != nil {
+	r.known, r.failedBefore = opened.Inputs, opened.GatesFailed
+	if err := r.inEachGroup(ctx, (*group).plan); err != nil {
 		return Result{}, err
 	}
-	if r.Series != "" && r.inputs() == opened.Inputs {
-		return Result{Skipped: "nothing is new", GatesFailed: opened.GatesFailed}, nil
+	if r.known != nil && maps.Equal(r.inputs(), r.known) {
+		return Result{Skipped: "nothing is new", GatesFailed: r.failedBefore}, nil
 	}
 	if err := r.inEachGroup(ctx, (*group).evaluate); err != nil {
 		return Result{}, err
@@ -98,17 +109,15 @@ func (r *run) pass(ctx workflow.Context) (Result, error) {
 	return result, err
 }
 
-// inputs identifies the files that the sites have now.
-func (r *run) inputs() string {
-	var digests []any
+// inputs identifies the files that each site has now.
+func (r *run) inputs() map[string]string {
+	digests := map[string]string{}
 	for _, g := range r.groups {
-		for _, planned := range g.plans {
-			if !g.absent {
-				digests = append(digests, planned.Inputs)
-			}
+		for i := 0; i < len(g.plans) && !g.absent; i++ {
+			digests[g.Study.Sites[g.sites[i]].Name] = g.plans[i].Inputs
 		}
 	}
-	return artifact.Digest(digests...)
+	return digests
 }
 
 func (r *run) report(ctx workflow.Context) (result Result, _ error) {
@@ -152,19 +161,30 @@ func (r *run) deliver(ctx workflow.Context, result *Result) error {
 			return err
 		}
 	}
-	if webhook := r.Study.Monitor.Webhook; webhook != "" && result.GatesFailed > 0 {
-		err := r.home.execute(ctx, briefRetries, activities.Notify, activities.NotifyInput{Output: result.Output, Webhook: webhook}).Get(ctx, nil)
-		if cause := new(temporal.ApplicationError); errors.As(err, &cause) {
-			result.Warning = fmt.Sprintf("nobody was told of the failed gates: %s", cause.Message())
-			workflow.GetLogger(ctx).Error(result.Warning)
-		} else if err != nil {
-			return err
-		}
+	if result.GatesFailed > 0 {
+		result.Warning = r.notify(ctx, activities.NotifyInput{Output: result.Output})
 	}
 	if r.Series == "" {
 		return nil
 	}
 	return r.home.execute(ctx, patientRetries, activities.Commit, input).Get(ctx, nil)
+}
+
+// notify calls the study's webhook, if it has one, and returns a warning if that failed.
+func (r *run) notify(ctx workflow.Context, input activities.NotifyInput) (warning string) {
+	if input.Study, input.Webhook = r.Study.Name, r.Study.Monitor.Webhook; input.Webhook == "" {
+		return ""
+	}
+	err := r.home.execute(ctx, briefRetries, activities.Notify, input).Get(ctx, nil)
+	if err == nil {
+		return ""
+	}
+	warning = "nobody was told: the webhook could not be called"
+	if cause := new(temporal.ApplicationError); errors.As(err, &cause) {
+		warning = "nobody was told of the failed gates: " + cause.Message()
+	}
+	workflow.GetLogger(ctx).Error(warning)
+	return warning
 }
 
 func (r *run) progress() (Progress, error) {

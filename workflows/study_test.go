@@ -29,7 +29,7 @@ var quiet = log.NewStructuredLogger(slog.New(slog.DiscardHandler))
 // anyResult has the fields of every activity's result.
 type anyResult struct {
 	activities.Outline
-	Inputs     string
+	Inputs     any
 	Unfinished *sitedata.Unfinished
 }
 
@@ -212,14 +212,14 @@ func TestScheduledRunsSkipWhatIsUnchangedOrUnfinished(t *testing.T) {
 	request := twoSites()
 	request.Series, request.Out = "series", "out"
 	for _, c := range []struct {
-		lastInputs string
+		lastInputs map[string]string
 		unfinished *sitedata.Unfinished
 		skipped    string
 	}{
-		{"other files", nil, ""},
-		{artifact.Digest("files", "files"), nil, "nothing is new"},
-		{"", &sitedata.Unfinished{Reason: "no marker"}, "site A is not ready: no marker"},
-		{"", &sitedata.Unfinished{Reason: "changing", Wait: time.Minute}, "site A is not ready: changing"},
+		{map[string]string{"A": "files", "B": "other files"}, nil, ""},
+		{map[string]string{"A": "files", "B": "files"}, nil, "nothing is new"},
+		{nil, &sitedata.Unfinished{Reason: "no marker"}, "site A is not ready: no marker"},
+		{nil, &sitedata.Unfinished{Reason: "changing", Wait: time.Minute}, "site A is not ready: changing"},
 	} {
 		s := newStubs(3)
 		s.meddle = func(name string, _ activities.Task, result *anyResult) error {
@@ -241,4 +241,13 @@ func TestAStageTakesTheTimeInWhichAnyOfItsActivitiesRan(t *testing.T) {
 		ledger.record(activities.Parse, &activities.Done{Start: time.Unix(seconds[0], 0), End: time.Unix(seconds[1], 0), Reused: 1})
 	}
 	require.Equal(t, activities.Stage{Seconds: 7, Reused: 4}, ledger.stages()["parse"])
+}
+
+func TestAScheduledRunThatFailsCallsTheWebhook(t *testing.T) {
+	s, request := newStubs(3), twoSites()
+	request.Series, request.Study.Monitor.Webhook = "series", "http://127.0.0.1/hook"
+	s.meddle = failShard(activities.BadInput, 1)
+	s.ExecuteWorkflow(Study, request)
+	require.Equal(t, activities.BadInput, activities.FailureType(s.GetWorkflowError()))
+	require.Equal(t, []int{1, 0}, []int{s.count(activities.Notify), s.count(activities.Commit)})
 }

@@ -35,9 +35,13 @@ func (s *session) follow(ctx context.Context, running client.WorkflowRun) (resul
 	shown := make(chan struct{})
 	go func() {
 		defer close(shown)
-		for pause(watched, progressInterval) {
+		for answered := time.Now(); pause(watched, progressInterval); {
 			if progress, err := s.progress(watched, running.GetID(), running.GetRunID()); err == nil {
 				display.show(progress)
+				answered = time.Now()
+			} else if !s.Hosted && time.Since(answered) > awaitedGrace {
+				display.print("No worker answers. The run goes on when one does.")
+				answered = time.Now().Add(time.Hour)
 			}
 		}
 	}()

@@ -64,13 +64,16 @@ func (d *display) noteAwaited(queues map[string]string) {
 			d.awaited[site] = time.Now()
 		} else if !since.IsZero() && time.Since(since) > awaitedGrace {
 			d.awaited[site] = time.Time{}
-			line := fmt.Sprintf("Waiting for site %s, whose worker takes its tasks from %s.", site, queues[site])
-			if d.bars == nil {
-				note("%s", line)
-			} else {
-				_, _ = fmt.Fprintln(d.bars, printable(line)) // a lost notice harms nothing
-			}
+			d.print(fmt.Sprintf("Waiting for site %s, whose worker takes its tasks from %s.", site, queues[site]))
 		}
+	}
+}
+
+func (d *display) print(line string) {
+	if d.bars == nil {
+		note("%s", line)
+	} else {
+		_, _ = fmt.Fprintln(d.bars, printable(line)) // a lost notice harms nothing
 	}
 }
 

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"crypto/rand"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -62,6 +63,11 @@ func (o *runOptions) run(ctx context.Context, s *study.Study, prepare func() err
 	out, err := studyfile.Resolve(".", o.out)
 	if err != nil {
 		return err
+	}
+	for _, spec := range s.Systems {
+		if isSameFolder(filepath.Dir(spec.Model), filepath.Join(out, "models")) && spec.Model != "" {
+			return fault.Place{File: spec.Model}.Errorf("this run would replace the output folder that holds the model it reads. Copy the model elsewhere, or give another --out")
+		}
 	}
 	if !o.detach && !isURL(out) {
 		if err := output.Check(out); err != nil {
@@ -171,6 +177,12 @@ func conclude(ctx context.Context, session *session, result workflows.Result, ou
 		return errGateFailed
 	}
 	return nil
+}
+
+func isSameFolder(a, b string) bool {
+	first, _ := os.Stat(a)
+	second, _ := os.Stat(b)
+	return os.SameFile(first, second)
 }
 
 func isURL(location string) bool { return strings.Contains(location, "://") }

@@ -64,7 +64,7 @@ func (o *scheduleOptions) create(ctx context.Context, session *session, s *study
 	if o.cron != "" {
 		spec = client.ScheduleSpec{CronExpressions: []string{o.cron}}
 	}
-	request := workflows.Request{Format: workflows.RequestFormat, Study: *s, Series: seriesOf(name, out, s), Out: out}
+	request := workflows.Request{Format: workflows.RequestFormat, Study: *s, Series: seriesOf(name, out, s), Created: time.Now().UTC(), Out: out}
 	_, err = session.Client.ScheduleClient().Create(ctx, client.ScheduleOptions{
 		ID: schedulePrefix + name, Spec: spec, Overlap: enums.SCHEDULE_OVERLAP_POLICY_SKIP, Paused: o.paused,
 		Action: &client.ScheduleWorkflowAction{
@@ -90,5 +90,9 @@ func (o *scheduleOptions) create(ctx context.Context, session *session, s *study
 func seriesOf(name, out string, s *study.Study) string {
 	science := s.Science
 	science.Gates, science.Beds, science.Resamples = nil, 0, 0
-	return artifact.Digest(name, out, science, s.SiteNames(), s.Monitor.Retrain)
+	identity := []any{name, out, science, s.Monitor.Retrain}
+	for _, site := range s.Sites {
+		identity = append(identity, site.Name, site.Reading)
+	}
+	return artifact.Digest(identity...)
 }

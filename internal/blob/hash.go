@@ -9,6 +9,7 @@ import (
 	"sync"
 	"syscall"
 
+	"github.com/djherbis/times"
 	"github.com/zeebo/xxh3"
 )
 
@@ -63,6 +64,12 @@ func describeFile(ctx context.Context, path string, object *Object) error {
 		return err
 	}
 	object.Size, object.Modified = info.Size(), info.ModTime()
+	// Copying tools keep a file's old time. This one says when it came here.
+	if stamps := times.Get(info); stamps.HasChangeTime() {
+		object.Modified = stamps.ChangeTime()
+	} else if stamps.HasBirthTime() && stamps.BirthTime().After(object.Modified) {
+		object.Modified = stamps.BirthTime()
+	}
 	object.Version, err = hashFile(ctx, file, object.Size, func([]byte) {})
 	return err
 }

@@ -18,7 +18,18 @@ func Assess(ctx context.Context, scored Scored, traits Traits, settings Settings
 	}
 	a := assessed{Format: storedFormat, Totals: newTotals(j.Stays, j.weights)}
 	labelled := j.describeSite(&a)
-	probability := j.describeScores(&a.Hourly) && traits.Probability
+	risks, half := j, 0.5
+	if traits.Percent {
+		risks, half = new(*j), 50
+		risks.Scores = make([]float64, len(j.Scores))
+		for i, score := range j.Scores {
+			risks.Scores[i] = score / 100
+		}
+	}
+	probability := risks.describeScores(&a.Hourly) && (traits.Probability || traits.Percent)
+	if !probability {
+		risks, half = j, math.NaN()
+	}
 	jobs := []func() error{
 		func() error { j.discriminate(&a.Hourly); return nil },
 		func() error {
@@ -32,14 +43,14 @@ func Assess(ctx context.Context, scored Scored, traits Traits, settings Settings
 		},
 		func() error {
 			if probability {
-				a.Hourly.Calibration = j.calibrate()
+				a.Hourly.Calibration = risks.calibrate()
 			}
 			if probability || traits.Frozen != nil {
-				a.Hourly.NetBenefit = j.netBenefit(labelled, probability, traits.Frozen)
+				a.Hourly.NetBenefit = risks.netBenefit(labelled, probability, traits.Frozen)
 			}
 			return nil
 		},
-		func() error { return j.assessFrozen(ctx, traits.Frozen, probability, &a) },
+		func() error { return j.assessFrozen(ctx, traits.Frozen, half, &a) },
 		func() (err error) { a.AlwaysOn, err = j.alwaysOn(ctx); return err },
 	}
 	if err := parallel.For(ctx, len(jobs), func(i int) error { return jobs[i]() }); err != nil {

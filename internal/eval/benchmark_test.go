@@ -41,7 +41,9 @@ func BenchmarkOneSystem(b *testing.B) {
 			for name, step := range map[string]func(){
 				"thresholds": func() { Thresholds(nil, s.Scores, nil) },
 				"sweep":      func() { must(Sweep(b.Context(), s, thresholds, with)) },
-				"assess":     func() { must(Assess(b.Context(), s, Traits{Probability: true, Frozen: &Frozen{Threshold: thresholds[130]}}, with)) },
+				"assess": func() {
+					must(Assess(b.Context(), s, Traits{Probability: true, Frozen: &Frozen{Threshold: thresholds[130]}}, with))
+				},
 			} {
 				b.Run(name, func(b *testing.B) {
 					b.ReportAllocs()

@@ -46,6 +46,7 @@ const (
 // Traits is what Assess must know about a system.
 type Traits struct {
 	Probability bool    // scores lie in 0–1 and can be read as risks
+	Percent     bool    // scores are such risks times 100
 	Frozen      *Frozen // nil if none could be set
 	// Timetables says that the scores come from several timetables, one for each fold. Two rows at
 	// the same hour then tie, as in any one of them: how the folds differ says nothing of a patient.

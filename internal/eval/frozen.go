@@ -40,7 +40,8 @@ func (j *judge) outcomes(threshold float64) []outcome {
 	return outcomes
 }
 
-func (j *judge) assessFrozen(ctx context.Context, frozen *Frozen, probability bool, a *assessed) error {
+// assessFrozen also flags at the score that means a risk of one half, which is NaN if none does.
+func (j *judge) assessFrozen(ctx context.Context, frozen *Frozen, half float64, a *assessed) error {
 	a.FirstRow, a.OnsetGap = unknown(), unknown()
 	if frozen == nil {
 		return nil
@@ -59,9 +60,8 @@ func (j *judge) assessFrozen(ctx context.Context, frozen *Frozen, probability bo
 		j.judgeGroups(g, a.Frozen.Subgroups[g].Groups, outcomes)
 	}
 	j.byOnset(outcomes, a)
-	if probability {
-		half := j.flags(j.outcomes(0.5), &a.Totals)
-		a.Frozen.AtHalf = &half
+	if Number(half).Known() {
+		a.Frozen.AtHalf = new(j.flags(j.outcomes(half), &a.Totals))
 	}
 	return nil
 }

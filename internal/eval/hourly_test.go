@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"encoding/json"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -170,5 +171,19 @@ func TestFoldsOwnTimetablesTieAtTheSameHour(t *testing.T) {
 		if hourly.AUROCSameHour.Value != want || hourly.AUROC.Value != 0.25 {
 			t.Errorf("timetables %v: same hour %v, all hours %v", timetables, hourly.AUROCSameHour.Value, hourly.AUROC.Value)
 		}
+	}
+}
+
+func TestAPercentScoreIsCalibratedAsItsRisk(t *testing.T) {
+	risks := ward(1, 300, 0.2, 2)
+	percents := Scored{Stays: risks.Stays}
+	for i, risk := range risks.Scores {
+		percents.Scores = append(percents.Scores, 100*risk)
+		risks.Scores[i] = percents.Scores[i] / 100
+	}
+	want := must(Assess(t.Context(), risks, Traits{Probability: true}, settings(40))).parts.Hourly
+	got := must(Assess(t.Context(), percents, Traits{Percent: true}, settings(40))).parts.Hourly
+	if want.Calibration == nil || string(must(json.Marshal(got))) != string(must(json.Marshal(want))) {
+		t.Errorf("got %+v, want %+v", got.Calibration, want.Calibration)
 	}
 }

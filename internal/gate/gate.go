@@ -14,23 +14,32 @@ import (
 )
 
 // Judge gives a verdict for each gate at each site and system that it covers. A scheduled run is
-// judged on its newest stays. Otherwise drift is measured from the reference site.
-func Judge(results *report.Results, reference describe.Profile) []report.Gate {
+// judged on its newest stays. Otherwise drift is measured from the reference site, at the others.
+func Judge(results *report.Results, reference *report.Site) []report.Gate {
 	var verdicts []report.Gate
+	unknown := func(gate study.Gate, reason string) {
+		verdicts = append(verdicts, report.Gate{Gate: gate, Value: eval.Number(math.NaN()), Reason: reason})
+	}
 	for _, general := range results.Study.Gates {
+		covers := func(site string) bool { return general.Site == "" || general.Site == site }
+		before := len(verdicts)
 		for _, gate := range perSystem(general, results) {
 			for i := range results.Sites {
-				if site := &results.Sites[i]; !site.Pooled && (general.Site == "" || general.Site == site.Name) {
-					gate.Site = site.Name
-					verdicts = append(verdicts, verdict(gate, figure(gate, site, reference)))
+				site := &results.Sites[i]
+				againstItself := gate.System == "" && site.Drop == nil && site.Name == reference.Name
+				if gate.Site = site.Name; covers(site.Name) && !site.Pooled && !againstItself {
+					verdicts = append(verdicts, verdict(gate, figure(gate, site, reference.Profile)))
 				}
 			}
-			for _, absent := range results.Absent {
-				if general.Site == "" || general.Site == absent {
-					gate.Site = absent
-					verdicts = append(verdicts, report.Gate{Gate: gate, Value: eval.Number(math.NaN()), Reason: "the site did not answer"})
+			for _, gate.Site = range results.Absent {
+				if covers(gate.Site) {
+					unknown(gate, "the site did not answer")
 				}
 			}
+		}
+		if len(verdicts) == before {
+			general.Site = reference.Name
+			unknown(general, "drift needs a second site, or a schedule's earlier drop, to compare with")
 		}
 	}
 	return verdicts

@@ -6,7 +6,6 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/forewarn/forewarn/internal/describe"
 	"github.com/forewarn/forewarn/internal/eval"
 	"github.com/forewarn/forewarn/internal/report"
 	"github.com/forewarn/forewarn/internal/study"
@@ -34,7 +33,7 @@ func TestVerdicts(t *testing.T) {
 		},
 	}
 	reasons := map[string]string{}
-	for _, verdict := range Judge(results, describe.Profile{}) {
+	for _, verdict := range Judge(results, &results.Sites[0]) {
 		require.Equal(t, "own", verdict.System)
 		require.Equal(t, verdict.Reason == "", verdict.Passed)
 		reasons[verdict.Site] = verdict.Reason
@@ -43,4 +42,11 @@ func TestVerdicts(t *testing.T) {
 		"on the limit": "", "too good": "0.95 is above 0.9", "bad drop": "0.6 is below 0.7", "offline": "the site did not answer",
 		"no cases": "it cannot be computed on these stays", "tiny drop": "it cannot be computed on these stays",
 	}, reasons)
+}
+
+func TestASiteDoesNotPassForDriftFromItself(t *testing.T) {
+	results := &report.Results{Study: study.Science{Gates: []study.Gate{{Figure: "value_drift", AtMost: new(0.5)}}}, Sites: []report.Site{{Name: "only"}}}
+	failed := Failed(Judge(results, &results.Sites[0]))
+	require.Len(t, failed, 1)
+	require.Contains(t, failed[0].Reason, "second site")
 }

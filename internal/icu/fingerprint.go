@@ -5,48 +5,71 @@ import (
 	"encoding/binary"
 	"encoding/hex"
 	"math"
+	"slices"
 	"strconv"
 
 	"github.com/forewarn/forewarn/internal/seeded"
 )
 
-// minDigestReadings is the least number of readings by which a stay can be recognised.
-// Two different patients may well share fewer.
-const minDigestReadings = 12
+// minDigestChanges is how often a stay's readings must change for it to be recognised.
+// Two different patients may well share a short or flat record.
+const minDigestChanges = 12
 
-// Fingerprint sets two hashes on each stay. Content changes with anything about the stay.
-// Digest covers its readings alone, so that it is known again under another id, label or format;
-// it is 0 for a stay with too few readings to tell.
-func (c *Cohort) Fingerprint() {
-	readings := make([]int, len(c.Stays))
-	for i := range c.Stays {
-		stay := &c.Stays[i]
-		facts := []string{stay.ID, stay.Patient, strconv.Itoa(stay.Rows), strconv.FormatBool(stay.Septic), strconv.Itoa(stay.Onset)}
-		stay.Digest, stay.Content = 0, seeded.Hash(0, append(facts, stay.Groups...)...)
+var coreVitals = []string{"HR", "O2Sat", "Temp", "SBP", "MAP", "DBP", "Resp"}
+
+// hashColumn hashes a stay's measured values with their rows, and counts how often they change.
+func hashColumn(salt uint64, values []float64) (sum uint64, changes int) {
+	last := math.NaN()
+	for t, value := range values {
+		if !math.IsNaN(value) {
+			sum += seeded.Next(salt^math.Float64bits(value), uint64(t))
+			if value != last {
+				changes++
+			}
+			last = value
+		}
 	}
-	for name, column := range c.Columns {
+	return sum, changes
+}
+
+// Recognise sets each stay's Digest, by which it is known again under another id, label or format,
+// or with other columns read. That is a hash of its vital signs or, where those say too little, of
+// all its readings; 0 if those do too. Call it before Exclude, whose cut depends on the label.
+func (c *Cohort) Recognise() {
+	others := slices.DeleteFunc(c.Names(), func(name string) bool {
 		variable, _ := Find(Builtin, name)
-		isReading := !IsScoreColumn(name) && variable.Kind != Demographic && variable.Kind != Clock
-		salt := seeded.Hash(0, name)
-		for i := range c.Stays {
-			stay := &c.Stays[i]
-			sum, count := uint64(0), 0
-			for t, value := range Of(stay, column) {
-				if !math.IsNaN(value) {
-					sum += seeded.Next(salt^math.Float64bits(value), uint64(t))
-					count++
+		return slices.Contains(coreVitals, name) || IsScoreColumn(name) || variable.Kind == Demographic || variable.Kind == Clock
+	})
+	for i := range c.Stays {
+		stay, digest, changes := &c.Stays[i], uint64(0), 0
+		stay.Digest = 0
+		for _, names := range [][]string{coreVitals, others} {
+			for _, name := range names {
+				if column, ok := c.Columns[name]; ok {
+					sum, count := hashColumn(seeded.Hash(0, name), Of(stay, column))
+					digest, changes = digest+sum, changes+count
 				}
 			}
-			stay.Content += sum
-			if isReading {
-				stay.Digest += sum
-				readings[i] += count
+			if changes >= minDigestChanges {
+				stay.Digest = digest
+				break
 			}
 		}
 	}
-	for i, count := range readings {
-		if count < minDigestReadings {
-			c.Stays[i].Digest = 0
+}
+
+// Fingerprint sets each stay's Content, which changes with anything that could change a figure.
+func (c *Cohort) Fingerprint() {
+	for i := range c.Stays {
+		stay := &c.Stays[i]
+		facts := []string{stay.ID, stay.Patient, strconv.Itoa(stay.Rows), strconv.FormatBool(stay.Septic), strconv.Itoa(stay.Onset)}
+		stay.Content = seeded.Hash(0, append(facts, stay.Groups...)...)
+	}
+	for name, column := range c.Columns {
+		salt := seeded.Hash(0, name)
+		for i := range c.Stays {
+			sum, _ := hashColumn(salt, Of(&c.Stays[i], column))
+			c.Stays[i].Content += sum
 		}
 	}
 }

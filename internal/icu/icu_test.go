@@ -46,6 +46,7 @@ func TestFingerprints(t *testing.T) {
 	fingerprint := func(change func(*Cohort)) Stay {
 		c := numbered(Stay{ID: "a", Rows: 12})
 		change(c)
+		c.Recognise()
 		c.Fingerprint()
 		return c.Stays[0]
 	}
@@ -56,6 +57,7 @@ func TestFingerprints(t *testing.T) {
 		"id":    func(c *Cohort) { c.Stays[0].ID = "b" },
 		"onset": func(c *Cohort) { c.Stays[0].Septic = true },
 		"group": func(c *Cohort) { c.Stays[0].Groups = []string{"x"} },
+		"lab":   func(c *Cohort) { c.Columns["WBC"] = slices.Repeat([]float64{9}, 12) },
 		"age":   func(c *Cohort) { c.Columns["Age"] = slices.Repeat([]float64{50}, 12) },
 		"score": func(c *Cohort) { c.Columns[ScoreColumn("v")] = slices.Repeat([]float64{1}, 12) },
 	} {
@@ -65,6 +67,8 @@ func TestFingerprints(t *testing.T) {
 	}
 	require.NotEqual(t, plain.Digest, fingerprint(func(c *Cohort) { slices.Reverse(c.Columns["HR"]) }).Digest)
 	require.Zero(t, fingerprint(func(c *Cohort) { c.Columns["HR"][0] = math.NaN() }).Digest, "too few readings to tell")
+	require.Zero(t, fingerprint(func(c *Cohort) { c.Columns["HR"] = slices.Repeat([]float64{70}, 12) }).Digest, "a paced heart")
+	require.NotZero(t, fingerprint(func(c *Cohort) { c.Columns = map[string][]float64{"Own": c.Columns["HR"]} }).Digest)
 }
 
 func TestFoldsFollowThePatient(t *testing.T) {

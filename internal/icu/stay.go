@@ -21,7 +21,7 @@ type Stay struct {
 	Onset   int // a row number, possibly negative or past the last row; 0 unless Septic
 	Septic  bool
 	Open    bool     // the patient was still in when the data was exported
-	Digest  uint64   // see Cohort.Fingerprint
+	Digest  uint64   // see Cohort.Recognise
 	Content uint64   // see Cohort.Fingerprint
 	Groups  []string // the stay's value for each of the study's subgroupings, "" if unknown
 }

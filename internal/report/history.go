@@ -68,7 +68,7 @@ func NewHistoryRun(when time.Time, folder string, results *Results) HistoryRun {
 		}
 	}
 	for i := range results.Sites {
-		if site := &results.Sites[i]; site.Drop != nil {
+		if site := &results.Sites[i]; site.Drop != nil && !site.Drop.Repeated {
 			run.Drops[site.Name] = site.Drop.brief(run.Systems)
 		}
 	}
@@ -160,7 +160,7 @@ func (h *History) sections() []page.Section {
 	return append(all,
 		page.Section{ID: "trends", Name: "Drop by drop", Title: "Has anything changed?", Blocks: []page.Block{
 			page.Prose("Each point is one run's new stays alone, with its 95%% interval, since a running total would hide a bad drop. " +
-				"A gap means that the figure could not be computed."),
+				"A gap means that the run brought the site no stays, or that the figure could not be computed."),
 			tabs,
 		}},
 		page.Section{ID: "runs", Name: "Runs", Title: "All runs", Blocks: []page.Block{h.runTable()}})

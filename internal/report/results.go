@@ -60,10 +60,11 @@ type SystemNotes struct {
 
 // Drop is the new stays of one data drop, or of a trailing window of drops.
 type Drop struct {
-	Stays   int                      `json:"stays"`
-	Profile describe.Profile         `json:"profile"`
-	Figures *eval.Site               `json:"figures"` // nil if the stays are too few
-	Shift   []describe.VariableShift `json:"shift"`
+	Repeated bool                     `json:"repeated,omitempty"` // the run brought the site no stays, so this is its last drop again
+	Stays    int                      `json:"stays"`
+	Profile  describe.Profile         `json:"profile"`
+	Figures  *eval.Site               `json:"figures"` // nil if the stays are too few
+	Shift    []describe.VariableShift `json:"shift"`
 }
 
 // TransportCell is a system trained at one site alone and judged at another.

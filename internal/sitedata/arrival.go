@@ -5,12 +5,14 @@ import (
 	"fmt"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/forewarn/forewarn/internal/artifact"
 	"github.com/forewarn/forewarn/internal/blob"
 	"github.com/forewarn/forewarn/internal/fault"
+	"github.com/forewarn/forewarn/internal/ingest"
 	"github.com/forewarn/forewarn/internal/study"
 )
 
@@ -23,7 +25,8 @@ type Unfinished struct {
 
 // CheckArrival returns nil if a site's files can be read. A listing that has not changed over an
 // earlier answer's Wait has settled whatever its times say, so a wrong clock cannot block it.
-func (s *Storage) CheckArrival(ctx context.Context, site *study.Site, monitor study.Monitor, earlierListing string, now time.Time) (*Unfinished, error) {
+// source is nil if the files make no sense yet.
+func (s *Storage) CheckArrival(ctx context.Context, site *study.Site, source *ingest.Source, monitor study.Monitor, earlierListing string, now time.Time) (*Unfinished, error) {
 	var (
 		newest   time.Time
 		listings []any
@@ -32,6 +35,16 @@ func (s *Storage) CheckArrival(ctx context.Context, site *study.Site, monitor st
 		objects, err := s.objects(ctx, *location)
 		if err != nil {
 			return nil, err
+		}
+		if source != nil {
+			read := map[string]bool{}
+			for _, file := range source.Files[*location] {
+				read[file.Name] = true
+			}
+			objects = slices.DeleteFunc(slices.Clone(objects), func(object blob.Object) bool {
+				// Clutter must not outdate a marker. Without one, it may be an upload under a temporary name.
+				return !read[object.Key] && monitor.Marker != ""
+			})
 		}
 		listings = append(listings, objects)
 		for _, object := range objects {
@@ -55,7 +68,9 @@ func (s *Storage) checkMarker(ctx context.Context, data, marker string, newest t
 	objects := s.listed[data]
 	if name := path.Base(filepath.ToSlash(data)); len(objects) == 1 && objects[0].Key == name {
 		var err error
-		if objects, err = s.objects(ctx, strings.TrimSuffix(data, name)+marker); err != nil && !fault.IsInput(err) {
+		if objects, err = s.objects(ctx, strings.TrimSuffix(data, name)+marker); fault.IsInput(err) && len(s.inputs.Allow) > 0 {
+			return &Unfinished{Reason: "the marker " + marker + " is not there, or not within --allow"}, nil
+		} else if err != nil && !fault.IsInput(err) {
 			return nil, err
 		}
 	}

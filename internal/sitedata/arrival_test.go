@@ -19,7 +19,7 @@ func write(t *testing.T, name string) {
 }
 
 func arrival(t *testing.T, data string, monitor study.Monitor, listing string, now time.Time) *Unfinished {
-	unfinished, err := NewStorage(study.Access{}, nil).CheckArrival(t.Context(), &study.Site{Reading: study.Reading{Data: data}}, monitor, listing, now)
+	unfinished, err := NewStorage(study.Access{}, nil).CheckArrival(t.Context(), &study.Site{Reading: study.Reading{Data: data}}, nil, monitor, listing, now)
 	require.NoError(t, err)
 	return unfinished
 }
@@ -43,6 +43,9 @@ func TestDataSettlesByAgeOrByLyingStill(t *testing.T) {
 	folder, monitor := t.TempDir(), study.Monitor{Settle: time.Hour}
 	write(t, filepath.Join(folder, "a.psv"))
 	require.Nil(t, arrival(t, folder, monitor, "", time.Now().Add(2*time.Hour)))
+	longAgo := time.Now().Add(-48 * time.Hour)
+	require.NoError(t, os.Chtimes(filepath.Join(folder, "a.psv"), longAgo, longAgo))
+	require.NotNil(t, arrival(t, folder, monitor, "", time.Now()), "copied just now, with its old time")
 
 	slowClock := time.Now().Add(-24 * time.Hour)
 	first := arrival(t, folder, monitor, "", slowClock)

@@ -16,7 +16,7 @@ import (
 
 // Census is what a site's data holds. It has single patients' values, so it is for the terminal only.
 type Census struct {
-	Included []icu.Stay // fingerprinted
+	Included []icu.Stay // with their digests
 
 	request              ingest.Request
 	quality              ingest.Quality
@@ -51,8 +51,8 @@ func TakeCensus(ctx context.Context, s *study.Study, site *study.Site, saved Sav
 	c := &Census{request: request, patients: map[string]bool{}, coverage: map[string]*coverage{}}
 	c.quality, err = ingest.Read(ctx, NewStorage(site.Access, nil), request, func(cohort *icu.Cohort) error {
 		c.count(cohort)
+		cohort.Recognise()
 		c.exclusions.Add(cohort.Exclude(s.MinOnset))
-		cohort.Fingerprint()
 		for _, stay := range cohort.Stays {
 			stay.Site, stay.Groups = site.Name, nil
 			c.Included = append(c.Included, stay)

@@ -6,7 +6,7 @@ import (
 	"github.com/forewarn/forewarn/internal/study"
 )
 
-// RefuseLeakage fails if a training stay also lies under another site. The stays are fingerprinted.
+// RefuseLeakage fails if a training stay also lies under another site. It compares their digests.
 func RefuseLeakage(science *study.Science, sites [][]icu.Stay) error {
 	if len(sites) < 2 {
 		return nil
