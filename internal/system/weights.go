@@ -149,6 +149,12 @@ func nearOnset(stays []icu.Stay, base target) target {
 // logarithm to the margins makes 0.5 the score from which an alarm is expected to pay.
 const utilityOdds = -alert.UtilityUnit / alert.FalseAlarm
 
+// Later rows show sepsis more clearly, so they weigh a little more. The pivot is in hours from onset.
+const (
+	tiltPerHour = 0.05
+	tiltPivot   = -4
+)
+
 // byUtility labels the rows at which an alarm earns the challenge's utility, and weighs them by
 // how much. It leaves out the other rows of septic stays.
 func byUtility(_ []icu.Stay, base target) target {
@@ -157,6 +163,7 @@ func byUtility(_ []icu.Stay, base target) target {
 		if !stay.Septic {
 			return false, weight
 		}
-		return true, weight * float32(max(alert.Gain(stay, t), 0)) / alert.UtilityUnit
+		tilt := math.Exp(tiltPerHour * float64(min(t-stay.Onset, icu.LabelLead)-tiltPivot))
+		return true, weight * float32(max(alert.Gain(stay, t), 0)) / alert.UtilityUnit * float32(tilt)
 	}
 }
