@@ -52,6 +52,11 @@ def main(given: argparse.Namespace, at: Place) -> bool:
     print(markdown.heading(race.COLUMNS))
     for row, outcome in zip(rows, races, strict=True):
         print(markdown.line(race.cells(row, outcome)))
+    for row, outcome in zip(rows, races, strict=True):
+        if outcome.crashed:
+            print(
+                f"\nCrashed in `{row.name}`, so not timed: {'; '.join(outcome.crashed)}."
+            )
     libraries = ", ".join(f"{name} {version(name)}" for name in LIBRARIES)
     print(f"\nMedians of {given.repeats}. {markdown.setting(at.programs / 'forewarn')}")
     print(f"Python {platform.python_version()}, {libraries}.")

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from statistics import median
 
 from driver import markdown
-from driver.process import Cost, measure, note, output_of
+from driver.process import Cost, Failed, measure, note, output_of
 from driver.rows import Place, Row, Side
 
 COLUMNS = (
@@ -30,6 +30,7 @@ class Race:
     peer: str = ""
     agrees: bool = True
     evidence: str = ""
+    crashed: list[str] = field(default_factory=list)
 
 
 def run(row: Row, at: Place, repeats: int) -> Race:
@@ -45,11 +46,24 @@ def run(row: Row, at: Place, repeats: int) -> Race:
         note(f"{row.name}: {name} {markdown.seconds(cost.seconds)}")
         return cost
 
+    def finishers(peers: dict[str, Side]) -> dict[str, Cost]:
+        """LightGBM's quantised gradients crash on some settings, which leaves the other peers."""
+        costs = {}
+        for name, side in peers.items():
+            try:
+                costs[name] = once(name, side)
+            except Failed as failure:
+                note(str(failure))
+                race.crashed.append(name)
+        if not costs:
+            raise Failed(f"{row.name}: no peer finished")
+        return costs
+
     race, peers = Race(), row.peers
     for _ in range(repeats):
         race.ours.append(once("forewarn", row.forewarn))
         if peers:
-            costs = {name: once(name, side) for name, side in peers.items()}
+            costs = finishers(peers)
             race.peer = min(costs, key=lambda name: costs[name].seconds)
             race.theirs.append(costs[race.peer])
             peers = {race.peer: peers[race.peer]}
