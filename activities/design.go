@@ -26,6 +26,7 @@ type designSite struct {
 	Roster  artifact.Key
 	Digest  string
 	Shards  []string
+	Parts   []int // by shard, how many its features take
 	Trains  bool
 	HasNews bool    // its latest drop came with this scheduled run
 	Alone   staySet // what judges the models that were trained on one site alone
@@ -122,8 +123,12 @@ func (d *drafting) addSite(ctx context.Context, name string, key artifact.Key) e
 	}
 	description, err := siteRoster.description()
 	d.stays = append(d.stays, siteRoster.stays(name))
+	parts := make([]int, len(siteRoster.Shards))
+	for _, entry := range siteRoster.Entries {
+		parts[entry.Shard] = max(parts[entry.Shard], entry.Stay.Start/rowsPerPart+1)
+	}
 	d.Sites = append(d.Sites, designSite{
-		Name: name, Roster: key, Digest: description.Digest, Shards: siteRoster.Shards, Trains: d.job.Study.Trains(name),
+		Name: name, Roster: key, Digest: description.Digest, Shards: siteRoster.Shards, Parts: parts, Trains: d.job.Study.Trains(name),
 	})
 	return err
 }

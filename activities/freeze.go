@@ -139,7 +139,9 @@ func (f freezer) finish(ctx context.Context, index int) (one finished, _ error) 
 		if one.Frozen, err = f.frozenPoint(ctx, index, &m); err != nil {
 			return one, err
 		}
-		m.Frozen = one.Frozen
+		if m.Frozen = one.Frozen; m.Frozen != nil {
+			m.Frozen.Snooze = f.science().Snooze
+		}
 		if needs := system.NeedsOf(f.science().Systems[c.System]); needs.Training || needs.Stays {
 			if m.Cohort, err = f.recordCohort(ctx, c.Reference); err != nil {
 				return one, err
@@ -168,7 +170,7 @@ func (f freezer) frozenPoint(ctx context.Context, index int, m *system.Model) (*
 		return &eval.Frozen{Threshold: m.Thresholds[at], Basis: eval.Named}, nil
 	}
 	if m.Frozen != nil && m.Frozen.Basis == eval.Hindsight {
-		return m.Frozen, nil
+		return new(*m.Frozen), nil
 	} else if m.Frozen != nil {
 		return &eval.Frozen{Threshold: m.Frozen.Threshold, Basis: eval.Saved}, nil
 	}

@@ -4,14 +4,10 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"sync"
 	"time"
 
 	"github.com/forewarn/forewarn/internal/artifact"
 	"github.com/forewarn/forewarn/internal/fault"
-	"github.com/forewarn/forewarn/internal/feature"
-	"github.com/forewarn/forewarn/internal/icu"
-	"github.com/forewarn/forewarn/internal/parallel"
 	"github.com/forewarn/forewarn/internal/system"
 )
 
@@ -88,7 +84,7 @@ func (t trainer) withTrainingSet(ctx context.Context, f *fit, result artifact.Ke
 		return err
 	}
 	checkpoint := checkpoints.Name(result)
-	data := system.TrainingSet{Stays: set.stays, Each: t.shardsOf(set, f.Features), Progress: t.checkpointer(ctx, checkpoint)}
+	data := system.TrainingSet{Stays: set.stays, Each: t.readFeatures(set, f.Features), Progress: t.checkpointer(ctx, checkpoint)}
 	if data.Measured, err = t.measuredIn(ctx, t.design, f.Set); err != nil {
 		return err
 	}
@@ -101,23 +97,6 @@ func (t trainer) withTrainingSet(ctx context.Context, f *fit, result artifact.Ke
 		return err
 	}
 	return t.store.Delete(ctx, checkpoint)
-}
-
-type shardVisitor = func(stays []icu.Stay, index []int, features feature.Matrix) error
-
-func (t trainer) shardsOf(set *gathered, features string) func(context.Context, shardVisitor) error {
-	tables := sync.Pool{New: func() any { return new(artifact.Columns[float32]) }}
-	return func(ctx context.Context, visit shardVisitor) error {
-		return parallel.For(ctx, len(set.shards), func(i int) error {
-			share := &set.shards[i]
-			table, _ := tables.Get().(*artifact.Columns[float32])
-			defer tables.Put(table)
-			if err := table.Load(ctx, t.store, t.featuresKey(share.shard, features)); err != nil {
-				return err
-			}
-			return visit(share.stays(set.stays), share.members, feature.Matrix{Names: table.Names, Columns: table.Values})
-		})
-	}
 }
 
 func (t trainer) checkpointer(ctx context.Context, key artifact.Key) func(done, total int, checkpoint func() []byte) error {

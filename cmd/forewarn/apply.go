@@ -71,6 +71,9 @@ func (f *applyFlags) resolve(command *cobra.Command, modelName, data string) (a 
 	}
 	a.request.Unlabelled, a.request.Subgroups = true, nil
 
+	if saved := a.model.Frozen; saved != nil && saved.Snooze > 0 && !studyfile.IsStudyFile(data) {
+		a.study.Snooze = saved.Snooze
+	}
 	named := spec.Thresholds
 	if command.Flags().Changed("threshold") {
 		named = []float64{f.threshold}

@@ -12,7 +12,6 @@ import (
 	"github.com/forewarn/forewarn/internal/ingest"
 	"github.com/forewarn/forewarn/internal/sitedata"
 	"github.com/forewarn/forewarn/internal/study"
-	"github.com/forewarn/forewarn/internal/studyfile"
 )
 
 func checkCommand() *cobra.Command {
@@ -22,7 +21,7 @@ func checkCommand() *cobra.Command {
 		Long:  "Read the data and say what was found, without training.\nFor an export that it does not know, it prints a study file to start from.",
 		Args:  cobra.MinimumNArgs(1),
 		RunE: func(command *cobra.Command, arguments []string) error {
-			s, err := studyfile.FromArguments(arguments)
+			s, err := loadStudy(command.Context(), arguments)
 			if err != nil {
 				return err
 			}

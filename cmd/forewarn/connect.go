@@ -96,6 +96,14 @@ func (f *connectFlags) connect(ctx context.Context) (*session, error) {
 	return &session{connection, artifact.NewStore(objects), cmp.Or(f.taskQueue, f.queueOf(location))}, nil
 }
 
+// concurrency is higher with a bucket for a store, since tasks then spend much of their time waiting.
+func (f *connectFlags) concurrency() int {
+	if isURL(f.store) {
+		return 2 * worker.DefaultConcurrency()
+	}
+	return worker.DefaultConcurrency()
+}
+
 // queueOf names a task queue after a store, so that only workers that can read it share one.
 func (f *connectFlags) queueOf(store string) string {
 	if f.Address == "" && f.store == "" {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/forewarn/forewarn/internal/fault"
 	"github.com/forewarn/forewarn/internal/icu"
+	"github.com/forewarn/forewarn/internal/ingest"
 	"github.com/forewarn/forewarn/internal/report"
 )
 
@@ -61,7 +62,7 @@ func (a *application) explain(ctx context.Context, id string) ([]byte, error) {
 	)
 	_, err := a.read(ctx, func(cohort *icu.Cohort) error {
 		for i, stay := range cohort.Stays {
-			if example = stay.ID; stay.ID == id {
+			if example = stay.ID; ingest.CanonicalID(stay.ID) == ingest.CanonicalID(id) && (one == nil || stay.ID == id) {
 				one = cohort.Take(cohort.Stays[i : i+1])
 			}
 		}

@@ -17,6 +17,7 @@ import (
 	"github.com/forewarn/forewarn/internal/artifact"
 	"github.com/forewarn/forewarn/internal/fault"
 	"github.com/forewarn/forewarn/internal/output"
+	"github.com/forewarn/forewarn/internal/sitedata"
 	"github.com/forewarn/forewarn/internal/study"
 	"github.com/forewarn/forewarn/internal/studyfile"
 	"github.com/forewarn/forewarn/worker"
@@ -46,7 +47,7 @@ func runCommand() *cobra.Command {
 		Example: "  forewarn run study.yaml\n  forewarn run training_setA.tar.gz training_setB.tar.gz --out results",
 		Args:    cobra.MinimumNArgs(1),
 		RunE: func(command *cobra.Command, arguments []string) error {
-			s, err := studyfile.FromArguments(arguments)
+			s, err := loadStudy(command.Context(), arguments)
 			if err != nil {
 				return err
 			}
@@ -56,6 +57,14 @@ func runCommand() *cobra.Command {
 	options.addTo(command, "forewarn-out")
 	command.Flags().BoolVar(&options.detach, "detach", false, "leave the study to the running workers, which write the report")
 	return command
+}
+
+func loadStudy(ctx context.Context, arguments []string) (*study.Study, error) {
+	s, err := studyfile.FromArguments(arguments)
+	if err != nil {
+		return nil, err
+	}
+	return s, sitedata.AdoptOffer(ctx, s)
 }
 
 // run takes a study to its report. prepare, if set, runs once the state folder is ours.
@@ -129,7 +138,7 @@ func (o *runOptions) attend(ctx context.Context, session *session, start client.
 	if !hasWorkers && (o.taskQueue == "" || session.Hosted) {
 		// A queue of its own keeps this passing worker from taking tasks of other studies.
 		start.TaskQueue = privateQueuePrefix + rand.Text()
-		stop, err := worker.Serve(session.Connection, worker.Config{TaskQueue: start.TaskQueue}, session.store, activities.SitePolicy{})
+		stop, err := worker.Serve(session.Connection, worker.Config{TaskQueue: start.TaskQueue, Concurrency: o.concurrency()}, session.store, activities.SitePolicy{})
 		if err != nil {
 			return workflows.Result{}, err
 		}

@@ -37,7 +37,7 @@ func createScheduleCommand(flags *connectFlags) *cobra.Command {
 			if options.cron == "" && options.every < time.Second {
 				return fault.Inputf("--every must be 1s or more")
 			}
-			s, err := studyfile.Load(arguments[0])
+			s, err := loadStudy(command.Context(), arguments)
 			if err != nil {
 				return err
 			}

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"math"
 	"net/url"
-	"os"
 	"path/filepath"
 	"runtime"
 	"sync"
@@ -35,9 +34,6 @@ func scoreCommand() *cobra.Command {
 			write, known := map[string]func(context.Context, *application, *output.Folder) error{"parquet": writeParquet, "challenge": writeChallenge}[format]
 			if !known || isURL(out) {
 				return fault.Inputf("--format must be parquet or challenge, and --out a local folder")
-			}
-			if _, err := os.Stat(filepath.Join(out, "run.json")); err == nil {
-				return fault.Place{File: out}.Errorf("the scores would replace the report and models in this folder. Give another --out")
 			}
 			a, err := flags.resolve(command, arguments[0], arguments[1])
 			if err != nil {

@@ -52,7 +52,7 @@ func workerCommand() *cobra.Command {
 	options.add(flags)
 	flags.StringArrayVar(&options.policy.Allow, "allow", nil, "make this a site's own worker, which reads only this `location` (repeatable) and releases only final figures")
 	flags.IntVar(&options.policy.MinCohort, "min-cohort", 50, "with --allow, the fewest `patients` that a figure or model may come from")
-	flags.IntVar(&options.config.Concurrency, "concurrency", 0, "the most `tasks` at once (default: one more than the cores, within --memory-limit)")
+	flags.IntVar(&options.config.Concurrency, "concurrency", 0, "the most `tasks` at once (default: one more than the cores, twice that with an S3 store, within --memory-limit)")
 	flags.StringVar(&options.memoryLimit, "memory-limit", "", "a `size`, such as 4GiB, to keep memory under where the tasks allow it")
 	flags.DurationVar(&options.config.StopTimeout, "stop-timeout", 30*time.Second, "the `time` that running tasks get to finish when the worker is stopped")
 	flags.StringVar(&options.listen, "listen", defaultListen, "the `host:port` of /healthz, /readyz and /metrics, or off")
@@ -129,7 +129,7 @@ func (o *workerOptions) setLimits() error {
 	if o.config.Concurrency < 0 || o.config.StopTimeout < 0 || o.policy.MinCohort < 0 {
 		return fault.Inputf("--concurrency, --stop-timeout and --min-cohort must not be negative")
 	}
-	concurrency := worker.DefaultConcurrency()
+	concurrency := o.concurrency()
 	if o.memoryLimit != "" {
 		limit, err := humanize.ParseBytes(o.memoryLimit)
 		if err != nil || limit < memoryPerActivity || limit > math.MaxInt64 {

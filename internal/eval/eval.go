@@ -31,8 +31,9 @@ type Scored struct {
 // Frozen is a threshold that was set once and applies unchanged at every site.
 type Frozen struct {
 	Threshold Threshold `json:"threshold"`
-	Basis     string    `json:"basis"` // HeldOut, Hindsight, Named or Saved
-	Site      string    `json:"site"`  // where it was set
+	Basis     string    `json:"basis"`            // HeldOut, Hindsight, Named or Saved
+	Site      string    `json:"site"`             // where it was set
+	Snooze    int       `json:"snooze,omitempty"` // the hours between alerts that go with it
 }
 
 // How a frozen threshold was set.

@@ -2,10 +2,12 @@
 package sitedata
 
 import (
+	"bytes"
 	"context"
 
 	"github.com/forewarn/forewarn/internal/blob"
 	"github.com/forewarn/forewarn/internal/ingest"
+	"github.com/forewarn/forewarn/internal/output"
 	"github.com/forewarn/forewarn/internal/study"
 )
 
@@ -27,6 +29,13 @@ func (s *Storage) objects(ctx context.Context, location string) ([]blob.Object, 
 		return objects, nil
 	}
 	objects, err := s.inputs.List(ctx, location)
+	if err != nil {
+		return nil, err
+	}
+	objects, err = output.WithoutOwn(objects, func(manifest blob.Object) ([]byte, error) {
+		contents, err := s.inputs.ReadAll(ctx, location, []blob.Object{manifest})
+		return bytes.Join(contents, nil), err
+	})
 	if err == nil {
 		s.listed[location] = objects
 	}

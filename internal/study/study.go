@@ -16,6 +16,8 @@ type Study struct {
 	Sites     []Site  `yaml:"sites" json:"sites"`
 	Monitor   Monitor `yaml:"monitor" json:"monitor"`
 	Execution `yaml:",inline"`
+
+	HasDefaultSystems bool `yaml:"-" json:"-"` // the file named none
 }
 
 // Science is the settings that decide the figures. It is written into the results.

@@ -85,7 +85,7 @@ func FromData(locations []string) (*study.Study, error) {
 // complete fills in what a study leaves out, and makes its paths absolute.
 func complete(s *study.Study, folder string) error {
 	if len(s.Systems) == 0 {
-		s.Systems = system.Defaults(len(s.Train) > 0)
+		s.Systems, s.HasDefaultSystems = system.Defaults(len(s.Train) > 0), true
 	}
 	nameSites(s.Sites)
 	var locations []*string
