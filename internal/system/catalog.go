@@ -64,7 +64,7 @@ var catalog = []entry{
 		},
 	},
 	{
-		name: "history-trees", kind: KindTrees, features: historySet, weigh: nearOnset, calibrate: true,
+		name: "history-trees", kind: KindTrees, features: historySet, weigh: clearRows, calibrate: true,
 		description: "Boosted trees on the last 24 h of vitals, labs and how often they were measured, with no clock input, calibrated to risks.",
 		defaults: settings{
 			Trees: 200, Forests: 3, Rate: 0.06, Depth: 10, Leaves: 40, MinLeafRows: 50, MinChildHessian: 1, L2: 100, Bins: 63,

@@ -115,14 +115,15 @@ const (
 	// positiveWeight is well short of balancing the classes, which would overfit the few septic stays.
 	positiveWeight = 4
 	// hourBalance is how far the label's rate is evened out over the hours of a stay, from 0 to 1.
-	hourBalance = 0.1
-	hourBand    = 4
+	hourBalance   = 0.1
+	hourBand      = 4
+	doubtfulHours = 6
 )
 
-// nearOnset leaves out a septic stay's rows before its label: they look ill, yet count as well.
+// clearRows leaves out the rows just before the label turns on: they are negative, yet worth an alert.
 // It weighs positive rows down at hours where they are common, so that less is gained by guessing the hour.
-func nearOnset(stays []icu.Stay, base target) target {
-	kept := base.only(func(stay *icu.Stay, t int) bool { return !stay.Septic || stay.Label(t) })
+func clearRows(stays []icu.Stay, base target) target {
+	kept := base.only(func(stay *icu.Stay, t int) bool { return stay.Label(t) == stay.Label(t+doubtfulHours) })
 	negatives, positives := kept.counts(stays)
 	var bands [pooledHour/hourBand + 1]struct{ negatives, positives, weight float64 }
 	kept.each(stays, func(t int, label bool, _ float32) {
