@@ -57,15 +57,23 @@ func TestSecondRunOnOneStateFolderWaits(t *testing.T) {
 
 func TestRunInsideTheDataFolder(t *testing.T) {
 	t.Parallel()
-	d := oneWard(t, stays(north, 0, 60))
-	want := d.run()
-	d.study(rulesOnly, sitesOf("{name: ward, data: .}"))
-	d.write("ward/study.yaml", d.read("study.yaml"))
-	d.dir = d.path("ward")
-	d.run().equals(want)
-	again := d.run()
-	again.equals(want)
-	equal(t, "the shards parsed again", again.stages()["parse"].Computed, 0)
+	cohort := stays(north, 0, 60)
+	for name, export := range map[string]func(*desk){
+		"files": func(d *desk) { d.deliver(".", cohort) },
+		"table": func(d *desk) { d.write("table.csv", hourlyTable(cohort)) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			d := newDesk(t)
+			export(d)
+			d.study(rulesOnly, sitesOf("{name: ward, data: .}"))
+			first := d.run()
+			d.succeed("score", "news2", ".", "--format", "challenge", "--out", "predicted")
+			again := d.run()
+			again.equals(first)
+			equal(t, "the shards parsed again", again.stages()["parse"].Computed, 0)
+		})
+	}
 }
 
 func TestScoresDoNotReplaceTheData(t *testing.T) {

@@ -58,7 +58,8 @@ func (d *desk) start(arguments ...string) *process {
 	}()
 	d.Cleanup(func() {
 		if p.kill() && d.Failed() {
-			d.Logf("still running: %s", p)
+			log := p.stderr.String()
+			d.Logf("%v was still running. Its log ends:\n%s", arguments, log[max(0, len(log)-2000):])
 		}
 	})
 	return p

@@ -66,6 +66,35 @@ func TestScoreGivesTheRunsOwnScores(t *testing.T) {
 	}
 }
 
+func TestSavedModelKeepsItsAlertPolicy(t *testing.T) {
+	t.Parallel()
+	d := oneWard(t, stays(north, 0, 100), settings{"window": "6", "min_onset": "0"})
+	d.run("--predictions")
+	same := slices.Equal(d.score("out/models/news2.json", "ward"), d.scoredHours("out/predictions/ward/news2.parquet"))
+	equal(t, "the alerts being the run's", same, true)
+}
+
+func TestSavedModelBringsItsOwnVariable(t *testing.T) {
+	t.Parallel()
+	d, cohort := newDesk(t), stays(north, 0, 200)
+	cohort.Columns["Hunch"] = make([]float64, cohort.Rows())
+	for _, stay := range cohort.Stays {
+		for hour := range stay.Rows {
+			if stay.Label(hour) {
+				cohort.Columns["Hunch"][stay.Start+hour] = 1
+			}
+		}
+	}
+	d.write("table.csv", hourlyTable(cohort))
+	d.study(sitesOf("{name: north, data: table.csv}"), settings{
+		"variables": "{Hunch: {min: 0, max: 1}}", "systems": "[{use: rolling-trees, trees: 3, early_stop: 0, add_variables: [Hunch]}]",
+		"validation": "in-sample", "min_onset": "0", "resamples": "0",
+	})
+	near(t, "the AUROC of a model that is told the label", d.run("--predictions").summary("north", "rolling-trees").number("auroc"), 1, 1e-6)
+	same := slices.Equal(d.score("out/models/rolling-trees.json", "table.csv"), d.scoredHours("out/predictions/north/rolling-trees.parquet"))
+	equal(t, "the scores being the run's", same, true)
+}
+
 func TestScoresReadNeitherLaterRowsNorTheClock(t *testing.T) {
 	t.Parallel()
 	const kept = 7

@@ -140,7 +140,6 @@ func TestScheduleWaitsForTheMarker(t *testing.T) {
 	d.write("ward/READY", "")
 	d.tick()
 
-	d.backdate("ward", time.Minute)
 	d.write("ward/"+idMark+"half.psv", "HR|O2Sat|Te")
 	d.mentions(d.succeed(trigger...), "Skipped", "newer than the marker")
 
@@ -158,6 +157,7 @@ func TestScheduleLetsFilesSettle(t *testing.T) {
 	d, file := scheduled(t, cohort, settings{"monitor": "{settle: 1h}"}), "ward/"+calmStay(cohort)
 	whole := d.read(file)
 	d.write(file, whole[:400])
+	d.backdate("ward", 2*time.Hour) // as a copy that keeps times does
 	d.startWorker()
 	d.succeed(append(trigger, "--detach")...)
 	var waiting string
@@ -169,7 +169,9 @@ func TestScheduleLetsFilesSettle(t *testing.T) {
 	d.succeed("cancel", firstRun(d.awaitStatus("running")))
 
 	d.write(file, whole)
-	d.backdate("ward", 2*time.Hour)
+	d.succeed("schedule", "delete", "study")
+	d.edit("study.yaml", func(text string) string { return strings.Replace(text, "1h", "1s", 1) })
+	d.succeed(createPaused...)
 	d.tick()
 }
 

@@ -148,7 +148,10 @@ func TestScheduleWatchesASiteThroughItsOwnWorker(t *testing.T) {
 	equal(t, "the drop's stays", d.tick().results().Sites[0].Drop.Stays, newStays)
 
 	d.deliver("ward", stays(north, 160, 30))
-	equal(t, "the stays shown of a drop under the minimum", d.tick().results().Sites[0].Drop.Stays, 0)
+	d.mentions(d.succeed(trigger...), "Skipped", "more new patients")
+	d.deliver("ward", stays(north, 190, 30))
+	newStays, _ = included(stays(north, 160, 60))
+	equal(t, "the stays of two small drops", d.tick().results().Sites[0].Drop.Stays, newStays)
 	holdsNoPatientData(t, "the coordinator's store", d.files(defaultStore))
-	holdsNoPatientData(t, "Temporal's history", opened(t, d.histories(3)))
+	holdsNoPatientData(t, "Temporal's history", opened(t, d.histories(4)))
 }
