@@ -59,18 +59,34 @@ def run(row: Row, at: Place, repeats: int) -> Race:
             raise Failed(f"{row.name}: no peer finished")
         return costs
 
+    def compare(peer: str) -> str:
+        folders = (at.work, results / "forewarn", results / peer)
+        verdict = output_of([sys.executable, "-m", "peers.agree", row.name, *folders])
+        agrees, evidence = json.loads(verdict)
+        race.agrees &= agrees
+        return str(evidence)
+
     race, peers = Race(), row.peers
+    seconds: dict[str, float] = {}
     for _ in range(repeats):
         race.ours.append(once("forewarn", row.forewarn))
         if peers:
             costs = finishers(peers)
-            race.peer = min(costs, key=lambda name: costs[name].seconds)
+            seconds = seconds or {name: cost.seconds for name, cost in costs.items()}
+            race.peer = min(seconds, key=seconds.__getitem__)
             race.theirs.append(costs[race.peer])
             peers = {race.peer: peers[race.peer]}
     if peers:
-        folders = (at.work, results / "forewarn", results / race.peer)
-        verdict = output_of([sys.executable, "-m", "peers.agree", row.name, *folders])
-        race.agrees, race.evidence = json.loads(verdict)
+        race.evidence = compare(race.peer)
+    if "quantised" in race.peer:
+        # Its model may be poorer, which would make it too easy to match.
+        exact = min(
+            (name for name in seconds if "quantised" not in name),
+            key=seconds.__getitem__,
+        )
+        race.evidence += (
+            f"; {exact}, {markdown.seconds(seconds[exact])}: {compare(exact)}"
+        )
     shutil.rmtree(results)
     return race
 
