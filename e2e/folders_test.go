@@ -84,6 +84,18 @@ func TestScoresDoNotReplaceTheData(t *testing.T) {
 	equal(t, "the data being as it was", maps.Equal(d.files("ward"), before), true)
 }
 
+func TestModelIsNotLostToTheOutputThatUsesIt(t *testing.T) {
+	t.Parallel()
+	d := oneWard(t, stays(north, 0, 60))
+	first := d.run()
+	d.succeed("score", "out/models/news2.json", "ward", "--out", "out")
+	d.edit("study.yaml", func(text string) string {
+		return strings.Replace(text, "news2", "{name: saved, model: out/models/news2.json}", 1)
+	})
+	d.mentions(d.refuse(runArguments()...), "--out")
+	d.output("out").equalsIn(first, slices.Sorted(maps.Keys(first.files))...)
+}
+
 func TestOutputGoesToABucket(t *testing.T) {
 	t.Parallel()
 	server := blobtest.Fake(t)

@@ -1,8 +1,10 @@
 package e2e
 
 import (
+	"cmp"
 	"fmt"
 	"io"
+	"math"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -56,15 +58,21 @@ func withBrokenThermometer(cohort *icu.Cohort) *icu.Cohort {
 	return cohort
 }
 
+// listen is a webhook that keeps all that it is sent.
+func listen(t *testing.T) (address string, posted *transcript) {
+	posted = &transcript{}
+	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, request *http.Request) { _, _ = io.Copy(posted, request.Body) }))
+	t.Cleanup(server.Close)
+	return server.URL, posted
+}
+
 func TestScheduleCatchesABrokenThermometer(t *testing.T) {
 	t.Parallel()
-	var posted transcript
-	webhook := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, request *http.Request) { _, _ = io.Copy(&posted, request.Body) }))
-	defer webhook.Close()
+	webhook, posted := listen(t)
 	d := oneWard(t, stays(north, 0, 400), settings{
 		"systems": "[{name: fever, thresholds: [1], rule: {items: [{variable: Temp, bands: [{at_least: 38.5, points: 1}]}]}}]",
 		"gates":   "[{figure: false_alerts_per_day, system: fever, at_most: 1.0}, {figure: value_drift, variable: Temp, at_most: 1}]",
-		"monitor": "{settle: 0s, webhook: " + webhook.URL + "}", "resamples": "40",
+		"monitor": "{settle: 0s, webhook: " + webhook + "}", "resamples": "40",
 	})
 	d.startWorker()
 	d.succeed("schedule", "create", "study.yaml", "--every", "2s", "--out", "watch")
@@ -101,6 +109,33 @@ func TestScheduleCatchesABrokenThermometer(t *testing.T) {
 	equal(t, "the number of notices", strings.Count(posted.String(), "gates failed"), 1)
 	d.mentions(d.read("watch/history.html"), d.keptRuns()...)
 	holdsNoPatientData(t, "the schedule's folder", d.files("watch"))
+}
+
+func TestDriftGateCatchesOtherWaysForAFeedToBreak(t *testing.T) {
+	t.Parallel()
+	d := scheduled(t, stays(north, 0, 400), settings{"monitor": "{settle: 0s}", "gates": "[{figure: value_drift, at_most: 0.5}]"})
+	d.tick()
+	first := 400
+	for name, spoil := range map[string]func(measured, earliest float64) float64{
+		"silent":        func(float64, float64) float64 { return math.NaN() },
+		"in Fahrenheit": func(measured, _ float64) float64 { return math.Round(measured*1.8 + 32) },
+		"stuck":         func(_, earliest float64) float64 { return earliest },
+	} {
+		drop := stays(north, first, 40)
+		for _, stay := range drop.Stays {
+			temperatures, earliest := icu.Of(&stay, drop.Columns["Temp"]), 0.0
+			for hour, measured := range temperatures {
+				if !math.IsNaN(measured) {
+					earliest = cmp.Or(earliest, measured)
+					temperatures[hour] = spoil(measured, earliest)
+				}
+			}
+		}
+		t.Log("a thermometer that is", name)
+		d.deliver("ward", drop)
+		d.start(trigger...).expect(gateFailed)
+		first += 40
+	}
 }
 
 var learning = settings{"train": "[ward]", "systems": "[trend-logistic]", "monitor": "{settle: 0s}"}
@@ -185,12 +220,15 @@ func TestDropTooSmallToJudgeDoesNotPass(t *testing.T) {
 
 func TestScheduleRecoversFromABadDrop(t *testing.T) {
 	t.Parallel()
-	d := scheduled(t, stays(north, 0, 60), settings{"monitor": "{settle: 0s}"})
+	webhook, posted := listen(t)
+	d := scheduled(t, stays(north, 0, 60), settings{"monitor": "{settle: 0s, webhook: " + webhook + "}"})
 	first, drop := d.tick(), stays(north, 60, 30)
 	d.deliver("ward", drop)
 	d.setCell("ward/"+calmStay(drop), 2, "HR", "fast")
 	d.mentions(d.refuse(trigger...), calmStay(drop), "line 2")
 	d.output("watch/latest").equals(first)
+	d.mentions(posted.String(), "forewarn: in study")
+	holdsNoPatientData(t, "the notice", map[string]string{"body": posted.String()})
 
 	d.deliver("ward", drop)
 	newStays, _ := included(drop)
