@@ -100,7 +100,7 @@ func (d designer) design(ctx context.Context, input DesignInput) (outline Outlin
 	if err := sitedata.RefuseLeakage(&draft.job.Study.Science, draft.stays); err != nil {
 		return outline, err
 	}
-	if err := draft.addPanels(ctx); err != nil {
+	if err := draft.addPanels(); err != nil {
 		return outline, err
 	}
 	if err := draft.addCandidates(ctx); err != nil {
@@ -186,7 +186,7 @@ func judgedAs(s *study.Science, trains bool) string {
 	}[s.Validation]
 }
 
-func (d *drafting) addPanels(ctx context.Context) error {
+func (d *drafting) addPanels() error {
 	for s, site := range d.Sites {
 		set := d.choose(func(at int, stay *icu.Stay) bool { return at == s && d.isJudged(at, stay) })
 		if set.Stays == 0 {
