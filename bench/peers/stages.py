@@ -33,7 +33,7 @@ def parse(_: str, work: Path, out: Path) -> None:
         table, _stays = tables.parse(work / "training_setA", dict(ranges))
         for name, frame in (("hours", table), ("features", tables.features(table))):
             frame.write_parquet(
-                out / f"{name}.parquet", compression="snappy", statistics=False
+                out / f"{name}.parquet", compression="lz4", statistics=False
             )
 
 

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -46,6 +47,9 @@ func prune(ctx context.Context, s *session, unusedFor time.Duration, dryRun bool
 			return err
 		}
 		for _, run := range running {
+			if queue := run.GetTaskQueue(); strings.HasPrefix(queue, privateQueuePrefix) && !s.isServed(ctx, queue) {
+				continue // its client was killed
+			}
 			if started := run.GetStartTime().AsTime().Add(-clockSlack); started.Before(cutoff) {
 				cutoff = started
 			}

@@ -78,6 +78,11 @@ func (o *runOptions) run(ctx context.Context, s *study.Study, prepare func() err
 			return fault.Place{File: spec.Model}.Errorf("this run would replace the output folder that holds the model it reads. Copy the model elsewhere, or give another --out")
 		}
 	}
+	for _, site := range s.Sites {
+		if o.store != "" && isSameFolder(site.Data, o.store) {
+			return fault.Inputf("--store is the folder of site %s's data. Give the store a folder of its own", site.Name)
+		}
+	}
 	if !o.detach && !isURL(out) {
 		if err := output.Check(out); err != nil {
 			return err

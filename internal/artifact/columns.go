@@ -9,9 +9,8 @@ import (
 	"io"
 	"slices"
 
-	"github.com/klauspost/compress/s2"
 	"github.com/parquet-go/parquet-go"
-	"github.com/parquet-go/parquet-go/compress/snappy"
+	"github.com/parquet-go/parquet-go/compress/lz4"
 )
 
 // Columns is a table of numbers, stored as Parquet with NaN for missing.
@@ -31,12 +30,8 @@ const (
 // Sealed makes room for the store's checksum in a Parquet file that is written elsewhere.
 func Sealed() parquet.WriterOption { return parquet.KeyValueMetadata(sealMetadata, blankSeal) }
 
-// fastSnappy writes ordinary Snappy, trading a little size for speed.
-type fastSnappy struct{ snappy.Codec }
-
-func (*fastSnappy) Encode(dst, src []byte) ([]byte, error) {
-	return s2.EncodeSnappy(dst[:cap(dst)], src), nil
-}
+// A table is read more often than it is written, and LZ4 reads twice as fast as Snappy.
+var codec = &lz4.Codec{Level: lz4.Fastest}
 
 // tappedType hands out the buffer that a writer makes for a column. Filling that directly is three
 // times as fast as the writer's own way in, which wraps each number in a parquet.Value.
@@ -65,7 +60,7 @@ func (c *Columns[T]) Encode() ([]byte, error) {
 		group["none"] = parquet.Leaf(leaf) // Parquet has no table without columns
 	}
 	options := []parquet.WriterOption{
-		parquet.Compression(&fastSnappy{}), parquet.DataPageStatistics(false), parquet.WriteBufferSize(0),
+		parquet.Compression(codec), parquet.DataPageStatistics(false), parquet.WriteBufferSize(0),
 		parquet.KeyValueMetadata(orderMetadata, string(order)), Sealed(),
 	}
 	for _, name := range c.Names {

@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/forewarn/forewarn/internal/blob"
+	"github.com/forewarn/forewarn/internal/seeded"
 )
 
 func newStore(t testing.TB) (*Store, string) {
@@ -77,7 +78,7 @@ func TestColumnsKeepTheirOrderAndBits(t *testing.T) {
 	store, dir := newStore(t)
 	long := make([]float32, 200_000)
 	for i := range long {
-		long[i] = float32(i) / 7
+		long[i] = math.Float32frombits(uint32(seeded.Next(1, uint64(i))) >> 2) // does not compress
 	}
 	gaps := slices.Repeat([]float32{float32(math.NaN()), float32(math.Inf(-1))}, len(long)/2)
 	var loaded Columns[float32]
