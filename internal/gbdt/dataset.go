@@ -43,6 +43,17 @@ func (d *Dataset) Put(at int, columns [][]float32, from, to int) {
 
 func (d *Dataset) column(c int) []uint8 { return d.bins[c*d.stride : (c+1)*d.stride] }
 
+// isRestless reports, from a sample, whether most rows lie in another bin than the row before.
+func isRestless(column []uint8) bool {
+	const sample = 1000
+	changes := 0
+	for i := 0; i < sample && len(column) > 1; i++ {
+		row := i * (len(column) - 1) / sample
+		changes += int(bit(column[row] != column[row+1]))
+	}
+	return changes > sample/2
+}
+
 // searchTree holds a column's cuts as a complete binary tree: the children of node i are 2i and
 // 2i+1, and the root is node 1. Unused nodes are NaN, which no value reaches.
 type searchTree struct {

@@ -21,7 +21,8 @@ type grower struct {
 	data     *Dataset
 	rows     *trainingRows
 	splitter splitter
-	usable   []int // the columns that a split could divide
+	usable   []int  // the columns that a split could divide
+	restless []bool // by column
 
 	team         *team
 	stripes      []stripe
@@ -59,6 +60,7 @@ func newGrower(data *Dataset, rows *trainingRows, p Params) *grower {
 	}
 	var sizes []int
 	for c, cuts := range data.cuts {
+		g.restless = append(g.restless, isRestless(data.column(c)[:data.rows]))
 		if rows.varies(data.column(c)) {
 			g.usable, sizes = append(g.usable, c), append(sizes, len(cuts)+1)
 		}
@@ -94,7 +96,7 @@ func (g *grower) drawColumns(seed uint64) []int {
 // so a resumed training needs no other state.
 func (g *grower) grow(number int) Tree {
 	seed := func(purpose string) uint64 { return seeded.Next(seeded.Hash(g.params.Seed, purpose), uint64(number)) }
-	g.layout.set(g.data.cuts, g.drawColumns(seed("columns")))
+	g.layout.set(g.data.cuts, g.drawColumns(seed("columns")), g.restless)
 	g.sumRoot(seed("rows"), uint32(seed("rounding")))
 	root := &leaf{seed: seed("thresholds"), bounds: unbounded}
 	g.findSplits(root, nil)

@@ -16,13 +16,34 @@ type binSums [maxValueBins + 1]packed
 type layout struct {
 	columns []int
 	starts  []int // by position in columns, with the total at the end
+	// order lists the positions as the vector kernels visit them, and groups marks where in it a
+	// group of restless columns begins.
+	order  []int
+	groups []bool
 }
 
-func (l *layout) set(cuts Cuts, columns []int) {
+// abreast is the size of such a group.
+const abreast = 4
+
+func (l *layout) set(cuts Cuts, columns []int, restless []bool) {
 	l.columns, l.starts = columns, append(l.starts[:0], 0)
+	var steady, changing []int
 	for i, c := range columns {
-		l.starts = append(l.starts, l.starts[i]+len(cuts[c])+1)
+		if l.starts = append(l.starts, l.starts[i]+len(cuts[c])+1); restless[c] {
+			changing = append(changing, i)
+		} else {
+			steady = append(steady, i)
+		}
 	}
+	// Restless columns take arithmetic and steady ones wait for memory, so they alternate.
+	l.order, l.groups = l.order[:0], make([]bool, len(columns))
+	for len(changing) >= abreast {
+		between := min(abreast, len(steady))
+		l.groups[len(l.order)] = true
+		l.order = append(append(l.order, changing[:abreast]...), steady[:between]...)
+		changing, steady = changing[abreast:], steady[between:]
+	}
+	l.order = append(append(l.order, changing...), steady...)
 }
 
 func (l *layout) bins(histogram []sums, i int) []sums { return histogram[l.starts[i]:l.starts[i+1]] }
@@ -68,7 +89,7 @@ func (a *accumulator) flush(data *Dataset, l *layout, gradients []derivatives) {
 		}
 		a.recentRows, a.spilled = 0, true
 	}
-	kernel.addBatch(data, l.columns, gradients, a.batch, a.recent, &a.scratch)
+	kernel.addBatch(data, l, gradients, a.batch, a.recent, &a.scratch)
 	a.recentRows, a.batch, a.batchRows = a.recentRows+a.batchRows, a.batch[:0], 0
 }
 
@@ -126,8 +147,8 @@ func (s *batchScratch) list(tiles []tile) []uint32 {
 
 // addBatchGo adds the gradients of at most batchRows rows to the bins of each of the columns.
 // Out is padded to a multiple of eight columns.
-func addBatchGo(data *Dataset, columns []int, gradients []derivatives, tiles []tile, out []binSums, scratch *batchScratch) {
-	rows := scratch.list(tiles)
+func addBatchGo(data *Dataset, l *layout, gradients []derivatives, tiles []tile, out []binSums, scratch *batchScratch) {
+	columns, rows := l.columns, scratch.list(tiles)
 	gathered := scratch.gradients[:len(rows)]
 	for k, row := range rows {
 		gathered[k] = gradients[row].pack()

@@ -7,7 +7,7 @@
 #define BINS (batchScratch_runs+runScratch_rowBins)
 #define RUN_BINS (batchScratch_runs+runScratch_bins)
 #define RUN_ENDS (batchScratch_runs+runScratch_ends)
-#define PARTS (batchScratch_runs+runScratch_parts)
+#define NEXT_BINS (const_batchRows+1+const_tileRows)
 
 // The 16-bit numbers 0 … 31.
 DATA wordIndex<>+0(SB)/8, $0x0003000200010000
@@ -89,16 +89,14 @@ totals:
 	VZEROUPPER
 	RET
 
-// func findRunsAVX512(column, upcoming []uint8, tiles []tile, rows int, scratch *batchScratch) int
-TEXT ·findRunsAVX512(SB), NOSPLIT, $0-96
+// func packAVX512(column, upcoming []uint8, tiles []tile, into *rowBins)
+TEXT ·packAVX512(SB), NOSPLIT, $0-80
 	MOVQ column_base+0(FP), R8
 	MOVQ upcoming_base+24(FP), R9
 	MOVQ tiles_base+48(FP), SI
 	MOVQ tiles_len+56(FP), CX
-	MOVQ scratch+80(FP), R10
-	LEAQ BINS(R10), DI
+	MOVQ into+72(FP), DI
 
-	// Pack the selected rows' bins together.
 gather:
 	MOVQ        tile_first(SI), AX
 	KMOVQ       tile_mask(SI), K1
@@ -111,8 +109,13 @@ gather:
 	ADDQ        $tile__size, SI
 	DECQ        CX
 	JNZ         gather
+	VZEROUPPER
+	RET
 
-	MOVQ         rows+72(FP), CX
+// func findRunsAVX512(rows int, scratch *batchScratch) int
+TEXT ·findRunsAVX512(SB), NOSPLIT, $0-24
+	MOVQ         rows+0(FP), CX
+	MOVQ         scratch+8(FP), R10
 	LEAQ         BINS(R10), SI
 	VMOVDQU16    wordIndex<>(SB), Z4        // the rows' positions
 	MOVL         $32, AX
@@ -149,7 +152,7 @@ emit:
 	SUBQ          $64, CX
 	JG            ends
 
-	MOVQ DX, ret+88(FP)
+	MOVQ DX, ret+16(FP)
 	VZEROUPPER
 	RET
 
@@ -168,14 +171,13 @@ emit:
 	POPCNTL   BX, BX                     \
 	ADDQ      BX, DX
 
-// func findRunsAVX2(column, upcoming []uint8, parts, rows int, scratch *batchScratch) int
-TEXT ·findRunsAVX2(SB), NOSPLIT, $0-80
+// func packAVX2(column, upcoming []uint8, parts []part, into *rowBins)
+TEXT ·packAVX2(SB), NOSPLIT, $0-80
 	MOVQ column_base+0(FP), R8
 	MOVQ upcoming_base+24(FP), R9
-	MOVQ parts+48(FP), CX
-	MOVQ scratch+64(FP), R10
-	LEAQ PARTS(R10), SI
-	LEAQ BINS(R10), DI
+	MOVQ parts_base+48(FP), SI
+	MOVQ parts_len+56(FP), CX
+	MOVQ into+72(FP), DI
 
 gather:
 	MOVL       part_first(SI), AX
@@ -188,8 +190,12 @@ gather:
 	ADDQ       $part__size, SI
 	DECQ       CX
 	JNZ        gather
+	RET
 
-	MOVQ         rows+56(FP), CX
+// func findRunsAVX2(rows int, scratch *batchScratch) int
+TEXT ·findRunsAVX2(SB), NOSPLIT, $0-24
+	MOVQ         rows+0(FP), CX
+	MOVQ         scratch+8(FP), R10
 	LEAQ         BINS(R10), SI
 	LEAQ         ·setBits(SB), R8
 	VPXOR        X4, X4, X4 // the position of the eight rows
@@ -216,7 +222,7 @@ emit:
 	SUBQ $32, CX
 	JG   ends
 
-	MOVQ DX, ret+72(FP)
+	MOVQ DX, ret+16(FP)
 	VZEROUPPER
 	RET
 
@@ -275,6 +281,73 @@ rest:
 	JL   rest
 
 done:
+	RET
+
+// Adds the row i places after row DX to the four columns' sums, in the manner of RUN.
+#define ROW(i, before, after) \
+	MOVQ    (batchScratch_gradients+8*i)(SI)(DX*8), after \
+	MOVBLZX (BINS+i)(SI)(DX*1), AX                        \
+	MOVBLZX (BINS+NEXT_BINS+i)(SI)(DX*1), BX              \
+	SUBQ    after, before                                 \
+	SUBQ    before, (R10)(AX*8)                           \
+	SUBQ    before, (R11)(BX*8)                           \
+	MOVBLZX (BINS+2*NEXT_BINS+i)(SI)(DX*1), AX            \
+	MOVBLZX (BINS+3*NEXT_BINS+i)(SI)(DX*1), BX            \
+	SUBQ    before, (R12)(AX*8)                           \
+	SUBQ    before, (R13)(BX*8)
+
+#define FETCH(i) \
+	MOVQ       (8*i)(DI), BX \
+	PREFETCHT0 (BX)(AX*1)
+
+// func addRows(rows, rowsPerTile int, scratch *batchScratch, out *[abreast]*binSums, upcoming *[2 * abreast]*uint8, tiles []tile)
+TEXT ·addRows(SB), NOSPLIT, $0-64
+	MOVQ rows+0(FP), CX
+	MOVQ scratch+16(FP), SI
+	MOVQ out+24(FP), AX
+	MOVQ (AX), R10
+	MOVQ 8(AX), R11
+	MOVQ 16(AX), R12
+	MOVQ 24(AX), R13
+	MOVQ upcoming+32(FP), DI
+	MOVQ tiles_base+40(FP), R14
+	XORL DX, DX
+	XORL R8, R8
+
+	// Rows after the last that add nothing let the loop take four at a time.
+	MOVQ (batchScratch_gradients-8)(SI)(CX*8), AX
+	MOVQ AX, batchScratch_gradients(SI)(CX*8)
+	MOVQ AX, (batchScratch_gradients+8)(SI)(CX*8)
+	MOVQ AX, (batchScratch_gradients+16)(SI)(CX*8)
+
+	// A tile is fetched, then the rows up to R15 are added. These are over a tile's share, so the
+	// rows end before the tiles do.
+fetch:
+	MOVQ    tile_first(R14), AX
+	FETCH(0)
+	FETCH(1)
+	FETCH(2)
+	FETCH(3)
+	FETCH(4)
+	FETCH(5)
+	FETCH(6)
+	FETCH(7)
+	ADDQ    $tile__size, R14
+	MOVQ    rowsPerTile+8(FP), R15
+	LEAQ    1(DX)(R15*1), R15
+	CMPQ    CX, R15
+	CMOVQLT CX, R15
+
+add:
+	ROW(0, R8, R9)
+	ROW(1, R9, R8)
+	ROW(2, R8, R9)
+	ROW(3, R9, R8)
+	ADDQ $4, DX
+	CMPQ DX, R15
+	JL   add
+	CMPQ DX, CX
+	JL   fetch
 	RET
 
 // Which of eight bins each word of their sums comes from.

@@ -7,7 +7,7 @@ type kernels struct {
 	gradients func(margins, weights []float32, dither uint32, out []derivatives)
 	partition func(column []uint8, test binTest, rows, taken []tile) (kept, moved int)
 	addToRows func(margins []float32, rows []tile, value float32)
-	addBatch  func(data *Dataset, columns []int, gradients []derivatives, tiles []tile, out []binSums, scratch *batchScratch)
+	addBatch  func(data *Dataset, l *layout, gradients []derivatives, tiles []tile, out []binSums, scratch *batchScratch)
 	drain     func(from *binSums, to []sums)
 	addTree   func(p *plan, columns [][]float32, first int, margins []float32)
 	goLeft    func(values []float32, threshold float32, missingLeft bool) uint64

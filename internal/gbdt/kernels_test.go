@@ -64,7 +64,11 @@ func TestHistogramsMatchARowByRowSum(t *testing.T) {
 				bag[i] = random.Uint64() | -uint64(trial%2)
 			}
 			var l layout
-			l.set(data.cuts, random.Perm(columns)[1:])
+			restless := make([]bool, columns)
+			for c := range restless {
+				restless[c] = random.IntN(3) < trial%4
+			}
+			l.set(data.cuts, random.Perm(columns)[1:], restless)
 			a := newAccumulator(len(l.columns), l.starts[len(l.columns)])
 			for range 2 { // the second use must find it empty
 				rows := randomRows(random, tiles)
