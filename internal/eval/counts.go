@@ -13,7 +13,8 @@ type sums = []int64
 
 // What is counted at a threshold.
 const (
-	falseAlerts = iota // in non-septic stays, as are the next two
+	doubledMedianLead = iota // no sum: see medianLeads
+	falseAlerts              // in non-septic stays, as are the next two
 	falseEpisodes
 	falseHighRows
 	detected // in septic stays, as is the rest
@@ -21,7 +22,6 @@ const (
 	timely
 	septicAlerts // before onset
 	septicGain
-	doubledMedianLead // no sum: see medianLeads
 	countKinds
 )
 
@@ -29,8 +29,9 @@ const (
 type counts [countKinds]sums
 
 func newCounts(resamples int) (c counts) {
+	all := make(sums, countKinds*(resamples+1))
 	for kind := range c {
-		c[kind] = make(sums, resamples+1)
+		c[kind], all = all[:resamples+1:resamples+1], all[resamples+1:]
 	}
 	return c
 }

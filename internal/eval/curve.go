@@ -3,6 +3,8 @@ package eval
 import (
 	"math"
 	"slices"
+
+	"github.com/forewarn/forewarn/internal/parallel"
 )
 
 // A curve is a whole sweep, from strict to loose, ending where every row is high.
@@ -31,9 +33,7 @@ func newCurve(parts []*Slice, t *totals, alwaysOn *counts) *curve {
 
 func (c *curve) points() []Point {
 	points := make([]Point, len(c.counts))
-	for i := range points {
-		points[i] = c.totals.point(c.thresholds[i], &c.counts[i], false)
-	}
+	parallel.Each(len(points), func(i int) { points[i] = c.totals.point(c.thresholds[i], &c.counts[i], false) })
 	points[len(points)-1].Closing = c.closed
 	return points
 }

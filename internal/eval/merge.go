@@ -2,10 +2,10 @@ package eval
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/forewarn/forewarn/internal/parallel"
 )
@@ -23,10 +23,7 @@ func Merge(systems []Judged, settings Settings) (*Site, error) {
 	site.Audits = []Audit{auditEvents(site.Septic, first.SepticPatients)}
 	site.Systems = make([]System, len(systems))
 	draws := make([]compared, len(systems))
-	err := parallel.For(context.Background(), len(systems), func(i int) error {
-		site.Systems[i], draws[i] = mergeSystem(&systems[i], settings.Target)
-		return nil
-	})
+	parallel.Each(len(systems), func(i int) { site.Systems[i], draws[i] = mergeSystem(&systems[i], settings.Target) })
 	site.rank()
 	for i := range site.Systems {
 		system := &site.Systems[i]
@@ -39,7 +36,7 @@ func Merge(systems []Judged, settings Settings) (*Site, error) {
 			system.Audits = auditSystem(&site, system, &systems[i].Assessment.parts)
 		}
 	}
-	return &site, err
+	return &site, nil
 }
 
 // checkAlike refuses figures that cannot be paired.
@@ -70,17 +67,17 @@ type compared struct{ burden, alerts, sameHour []float64 }
 func mergeSystem(judged *Judged, target float64) (System, compared) {
 	parts := &judged.Assessment.parts
 	c := newCurve(judged.Slices, &parts.Totals, &parts.AlwaysOn)
+	system := System{Name: judged.Name, Baseline: judged.Baseline, Hourly: parts.Hourly, Frozen: parts.Frozen, Points: c.points()}
+	var bands sync.WaitGroup
+	bands.Go(func() {
+		system.Band, system.PaperBand = c.band(timelyDetection, falseAlertsPerDay), c.band(detection, falseEpisodesPerDay)
+	})
 	headline := c.match(timelyDetection, falseAlertsPerDay, target)
-	return System{
-		Name: judged.Name, Baseline: judged.Baseline, Hourly: parts.Hourly, Frozen: parts.Frozen,
-		Points:       c.points(),
-		Burden:       headline.Match,
-		Matched:      c.matches(timelyDetection, falseAlertsPerDay, 0.6, 0.8, 0.9),
-		PaperMatched: c.matches(detection, falseEpisodesPerDay, 0.92, 0.8, 0.59),
-		Band:         c.band(timelyDetection, falseAlertsPerDay),
-		PaperBand:    c.band(detection, falseEpisodesPerDay),
-		BestUtility:  c.bestUtility(),
-	}, compared{headline.burden, headline.alerts, convert[float64](parts.SameHour)}
+	system.Burden, system.BestUtility = headline.Match, c.bestUtility()
+	system.Matched = c.matches(timelyDetection, falseAlertsPerDay, 0.6, 0.8, 0.9)
+	system.PaperMatched = c.matches(detection, falseEpisodesPerDay, 0.92, 0.8, 0.59)
+	bands.Wait()
+	return system, compared{headline.burden, headline.alerts, convert[float64](parts.SameHour)}
 }
 
 func convert[To, From ~float64](values []From) []To {

@@ -93,9 +93,7 @@ func (j *judge) alwaysOn(ctx context.Context) (counts, error) {
 // A stay's counts change at few levels, so only the changes are weighted, and then added up.
 func (j *judge) descend(ctx context.Context, top int, fill func(stay *icu.Stay, levels []int32)) ([]counts, error) {
 	changes := &changes{byLevel: make([]counts, top+1), leads: make([][]leadChange, top+1), locks: make([]sync.Mutex, top+1)}
-	for level := range changes.byLevel {
-		changes.byLevel[level] = newCounts(j.Resamples)
-	}
+	parallel.Each(top+1, func(level int) { changes.byLevel[level] = newCounts(j.Resamples) })
 	const staysPerCheck = 2048
 	parts := min(runtime.GOMAXPROCS(0), len(j.Stays)/staysPerCheck+1)
 	err := parallel.For(ctx, parts, func(part int) error {
@@ -112,15 +110,18 @@ func (j *judge) descend(ctx context.Context, top int, fill func(stay *icu.Stay, 
 	if err != nil {
 		return nil, err
 	}
-	for level := top - 1; level > 0; level-- {
-		for kind, above := range changes.byLevel[level+1] {
+	parallel.Each(countKinds, func(kind int) {
+		if kind == doubledMedianLead {
+			j.medianLeads(changes)
+			return
+		}
+		for level := top - 1; level > 0; level-- {
 			here := changes.byLevel[level][kind]
-			for r, sum := range above {
+			for r, sum := range changes.byLevel[level+1][kind] {
 				here[r] += sum
 			}
 		}
-	}
-	j.medianLeads(changes)
+	})
 	return changes.byLevel, nil
 }
 

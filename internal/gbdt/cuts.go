@@ -1,6 +1,10 @@
 package gbdt
 
-import "math"
+import (
+	"math"
+
+	"github.com/forewarn/forewarn/internal/parallel"
+)
 
 // maxValueBins leaves one of a byte's values for missing.
 const maxValueBins = 255
@@ -13,7 +17,7 @@ type Cuts [][]float32
 // the one for missing values. Bins beyond 2 … 255 are clamped. The order of rows does not matter.
 func NewCuts(sample [][]float32, bins int) Cuts {
 	cuts := make(Cuts, len(sample))
-	each(len(sample), func(c int) {
+	parallel.Each(len(sample), func(c int) {
 		values, counts := distinct(sample[c])
 		cuts[c] = cutColumn(values, counts, min(max(bins, 2), maxValueBins))
 	})

@@ -7,15 +7,12 @@
 package gbdt
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"maps"
 	"math"
 	"slices"
 	"sync"
-
-	"github.com/forewarn/forewarn/internal/parallel"
 )
 
 // DepthLimit is the most splits that may lie between a root and a leaf.
@@ -146,11 +143,3 @@ func (t *Tree) validate(features int) (largest float64, err error) {
 }
 
 func finite(x float32) bool { return x >= -math.MaxFloat32 && x <= math.MaxFloat32 }
-
-// each calls step for 0 … n−1 on all cores.
-func each(n int, step func(i int)) {
-	_ = parallel.For(context.Background(), n, func(i int) error { // no step fails
-		step(i)
-		return nil
-	})
-}

@@ -1,6 +1,10 @@
 package gbdt
 
-import "math"
+import (
+	"math"
+
+	"github.com/forewarn/forewarn/internal/parallel"
+)
 
 const (
 	// blockRows rows pass through all the trees together, so that their values stay in the cache.
@@ -89,7 +93,7 @@ func (f *Forest) Margins(columns [][]float32, out []float64) {
 		}
 	}
 	const taskRows = blocksPerTask * blockRows
-	each((len(out)+taskRows-1)/taskRows, func(task int) {
+	parallel.Each((len(out)+taskRows-1)/taskRows, func(task int) {
 		margins := make([]float32, min(blockRows, len(out)))
 		for from := task * taskRows; from < min((task+1)*taskRows, len(out)); from += blockRows {
 			// The last block reaches back over the one before, so as to be whole.

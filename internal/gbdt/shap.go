@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/integrate/quad"
+
+	"github.com/forewarn/forewarn/internal/parallel"
 )
 
 // SHAP returns each feature's exact Shapley value for each row of columns, in log-odds, and the base
@@ -30,14 +32,14 @@ func (f *Forest) SHAP(columns [][]float32) (contributions [][]float64, base floa
 	}
 	f.prepareSHAP.Do(func() {
 		f.explainers = make([]explainer, len(f.Trees))
-		each(len(f.Trees), func(i int) { f.explainers[i] = newExplainer(&f.Trees[i]) })
+		parallel.Each(len(f.Trees), func(i int) { f.explainers[i] = newExplainer(&f.Trees[i]) })
 	})
 	base, levels := float64(float32(f.Base)), 0
 	for i := range f.explainers {
 		base += f.explainers[i].mean
 		levels = max(levels, (f.explainers[i].depth+1)*f.explainers[i].points)
 	}
-	each((rows+tileRows-1)/tileRows, func(t int) {
+	parallel.Each((rows+tileRows-1)/tileRows, func(t int) {
 		w := shapWalk{
 			columns: columns, from: t * tileRows, to: min((t+1)*tileRows, rows),
 			products: make([]lanes, levels), leafSums: make([]lanes, levels), credit: make([]lanes, len(columns)),

@@ -13,6 +13,14 @@ func For(ctx context.Context, n int, step func(i int) error) error {
 	return Limit(ctx, n, runtime.GOMAXPROCS(0), step)
 }
 
+// Each is For, for steps that are brief and cannot fail.
+func Each(n int, step func(i int)) {
+	_ = For(context.Background(), n, func(i int) error {
+		step(i)
+		return nil
+	})
+}
+
 // Limit calls step for 0 … n−1, at most width at a time, and starts none after a failure.
 // It returns the error of the lowest failing step, so that a message does not depend on timing.
 func Limit(ctx context.Context, n, width int, step func(i int) error) error {
