@@ -97,6 +97,44 @@ func TestCheckSaysWhatItFound(t *testing.T) {
 	d.mentions(d.refuseRun(), "Temp", "unit: degF")
 }
 
+func TestAStaysTableWithoutRowsIsNamed(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t)
+	d.exportEvents(stays(north, 0, 5))
+	d.write("stays.csv", "encounter_id,start,end,onset\n")
+	d.study(rulesOnly, eventSite(hospitalCodes))
+	d.mentions(d.refuse("check", "study.yaml"), "stays.csv: the table of stays has a header but no rows")
+}
+
+func TestASeismometerFolderHasItsOwnScoreJudged(t *testing.T) {
+	t.Parallel()
+	d, predictions, events := newDesk(t), "Id,Time,Score\n", "Id,Type,EventTime,Value\n"
+	// Each stay scores 0.9 at one of its 24 hours: for the septic half, 4 h before onset.
+	for i := range 40 {
+		for hour := range 24 {
+			predictions += fmt.Sprintf("%d,%s,%v\n", i, clock(i, float64(hour)), map[bool]float64{true: 0.9, false: 0.1}[hour == 16])
+		}
+		if i%2 == 0 {
+			events += fmt.Sprintf("%d,Sepsis,%s,1\n", i, clock(i, 20.5))
+		}
+	}
+	d.write("ward/config.yml", "other_info: {prediction_path: predictions.csv, event_path: events.csv}\n")
+	d.write("ward/usage_config.yml", "data_usage: {primary_target: Sepsis, events: [{source: Sepsis, display_name: Sepsis}]}\n")
+	d.write("ward/metadata.json", `{"thresholds": [0.5]}`)
+	d.write("ward/predictions.csv", predictions)
+	d.write("ward/events.csv", events)
+	d.succeed("run", "ward", "--out", "out")
+	inUse := row{}
+	for _, point := range d.output("out").points("ward", "Score") {
+		if point["in_use"] == "true" {
+			inUse = point
+		}
+	}
+	for column, want := range map[string]float64{"threshold": 0.5, "timely_detection": 1, "median_lead_h": 4, "false_alerts_per_day": 1} {
+		near(t, column, inUse.number(column), want, 1e-9)
+	}
+}
+
 func TestCheckDraftsAStudyForAnUnknownExport(t *testing.T) {
 	t.Parallel()
 	d := newDesk(t)

@@ -79,6 +79,9 @@ func (s *splitter) readStays(part Part, preset roleNames, onsetsOnly bool) (*sta
 			return nil
 		})
 	})
+	if err == nil && list.hasStart && len(list.entries) == 0 {
+		err = fault.Place{File: pathOf(part.Table.Data, part.Files[0])}.Errorf("the table of stays has a header but no rows. Export it again")
+	}
 	if err == nil {
 		err = list.checkOnsetsHaveTimes()
 	}
