@@ -156,11 +156,21 @@ const (
 	tiltPivot   = -4
 )
 
+// The challenge's non-septic stays are mostly cut off by lateHour, after which nearly any alarm pays.
+// Those rows weigh less, which leaves the trees to the hours where there is something to decide.
+const (
+	lateHour   = 58
+	lateWeight = 0.25
+)
+
 // byUtility labels the rows at which an alarm earns the challenge's utility, and weighs them by
 // how much. It leaves out the other rows of septic stays.
 func byUtility(_ []icu.Stay, base target) target {
 	return func(stay *icu.Stay, t int) (bool, float32) {
 		_, weight := base(stay, t)
+		if t >= lateHour {
+			weight *= lateWeight
+		}
 		if !stay.Septic {
 			return false, weight
 		}
