@@ -75,8 +75,8 @@ var catalog = []entry{
 		name: "challenge-trees", kind: KindTrees, features: challengeSet, weigh: byUtility, shift: math.Log(utilityOdds), optIn: true,
 		description: "Boosted trees on the stay's history and time since admission, with each hour weighted by what an alarm earns in the 2019 challenge.",
 		defaults: settings{
-			Trees: 450, Forests: 8, MixForests: true, Rate: 0.045, Depth: 10, Leaves: 24, MinLeafRows: 70, MinChildHessian: 1, L2: 40,
-			Bins: 100, ColumnShare: 0.08, RowShare: 1, NegativeShare: 0.25, Jitter: 0.35,
+			Trees: 450, Forests: 6, MixForests: true, Rate: 0.045, Depth: 10, Leaves: 24, MinLeafRows: 70, MinChildHessian: 1, L2: 40,
+			Bins: 100, ColumnShare: 0.08, RowShare: 1, NegativeShare: 0.2, Jitter: 0.35,
 		},
 	},
 	{name: alwaysOnName, kind: KindBaseline, description: "High at every hour: the same as screening every patient once per snooze."},

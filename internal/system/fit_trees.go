@@ -26,8 +26,11 @@ const (
 type grove struct {
 	*recipe
 	data         *TrainingSet
+	training     target
+	drawn        int // the forest that chosen and jitter are drawn for
 	chosen       *rows
 	jitter       jitter
+	cuts         gbdt.Cuts
 	binned       *gbdt.Dataset
 	probe        *rows
 	probeColumns [][]float32
@@ -60,8 +63,8 @@ func (g *grove) foldOf(stay *icu.Stay) int {
 // read makes two passes: one for the samples, and one that bins the rows as they stream by.
 func (g *grove) read(ctx context.Context, training, probe target) error {
 	stays, names := g.data.Stays, g.stored.Names()
-	g.chosen = chooseRows(stays, training.thinned(g.settings.NegativeShare, 1, g.seed))
-	if err := g.chosen.checkClasses(g.name); err != nil {
+	g.training = training
+	if err := g.redraw(0); err != nil {
 		return err
 	}
 	negatives, positives := probe.counts(stays)
@@ -72,9 +75,25 @@ func (g *grove) read(ctx context.Context, training, probe target) error {
 	if err := g.data.eachShard(ctx, names, sample.collector(sampleColumns), g.probe.collector(g.probeColumns)); err != nil {
 		return err
 	}
-	g.jitter = g.newJitter(sampleColumns)
-	g.binned = gbdt.NewDataset(gbdt.NewCuts(sampleColumns, g.settings.Bins), g.chosen.count())
-	return g.data.eachShard(ctx, names, g.bin)
+	g.jitter.deviations, g.cuts = g.deviations(sampleColumns), gbdt.NewCuts(sampleColumns, g.settings.Bins)
+	return g.binAll(ctx)
+}
+
+// redraw gives a forest negative rows and noise of its own, so that the average evens those out too.
+func (g *grove) redraw(number int) error {
+	thinning, noise := g.seed, seeded.Hash(g.seed, "jitter")
+	if number > 0 {
+		thinning = seeded.Next(seeded.Hash(g.seed, "redraw"), uint64(number))
+		noise = thinning
+	}
+	g.drawn, g.jitter.seed = number, noise
+	g.chosen = chooseRows(g.data.Stays, g.training.thinned(g.settings.NegativeShare, 1, thinning))
+	return g.chosen.checkClasses(g.name)
+}
+
+func (g *grove) binAll(ctx context.Context) error {
+	g.binned = gbdt.NewDataset(g.cuts, g.chosen.count())
+	return g.data.eachShard(ctx, g.stored.Names(), g.bin)
 }
 
 func (g *grove) bin(stays []icu.Stay, index []int, shard [][]float32) {
@@ -132,6 +151,14 @@ func (g *grove) grow(ctx context.Context, state checkpoint) (*gbdt.Forest, error
 	directions, err := s.directions(g.stored.Names())
 	if err != nil {
 		return nil, err
+	}
+	if s.MixForests && number != g.drawn {
+		if err := g.redraw(number); err != nil {
+			return nil, err
+		}
+		if err := g.binAll(ctx); err != nil {
+			return nil, err
+		}
 	}
 	task := gbdt.Task{
 		Data: g.binned, Labels: g.chosen.labels, Weights: g.chosen.weights, Resume: state.Growing,

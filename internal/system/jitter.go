@@ -15,17 +15,17 @@ type jitter struct {
 	seed       uint64
 }
 
-func (r *recipe) newJitter(sample [][]float32) jitter {
-	j := jitter{deviations: make([]float32, len(sample)), seed: seeded.Hash(r.seed, "jitter")}
+func (r *recipe) deviations(sample [][]float32) []float32 {
+	deviations := make([]float32, len(sample))
 	for k, column := range sample {
 		measuresBody := !r.stored.CountsEvents(k) && !slices.ContainsFunc(pick(r.variables, r.stored.Reads(k)), func(v icu.Variable) bool {
 			return v.Kind != icu.Vital && v.Kind != icu.Lab
 		})
 		if measuresBody && r.settings.Jitter > 0 {
-			j.deviations[k] = float32(r.settings.Jitter) * interquartileRange(column)
+			deviations[k] = float32(r.settings.Jitter) * interquartileRange(column)
 		}
 	}
-	return j
+	return deviations
 }
 
 func interquartileRange(column []float32) float32 {

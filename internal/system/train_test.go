@@ -17,7 +17,10 @@ import (
 
 func TestShardsOrderAndThreadsChangeNoModel(t *testing.T) {
 	eachModel(t, func(t *testing.T, text string, want *Model) {
-		spec := specOf(text)
+		spec, mostPasses := specOf(text), 2
+		if s := must(prepare(spec, testScience())).settings; s.MixForests {
+			mostPasses = 1 + s.Forests // each bins rows of its own
+		}
 		defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
 		for threads, shardSize := range map[int]int{1: 170, 5: 23} {
 			runtime.GOMAXPROCS(threads)
@@ -27,7 +30,7 @@ func TestShardsOrderAndThreadsChangeNoModel(t *testing.T) {
 				passes++
 				return each(ctx, visit)
 			}
-			if got := must(Train(t.Context(), spec, testScience(), data, nil)); saved(got) != saved(want) || passes > 2 {
+			if got := must(Train(t.Context(), spec, testScience(), data, nil)); saved(got) != saved(want) || passes > mostPasses {
 				t.Errorf("%d threads and shards of %d: another model, or too many passes (%d)", threads, shardSize, passes)
 			}
 		}
@@ -36,7 +39,9 @@ func TestShardsOrderAndThreadsChangeNoModel(t *testing.T) {
 
 func TestResumingGivesTheSameModel(t *testing.T) {
 	killed := errors.New("killed")
-	for _, text := range []string{"use: history-trees, trees: 6, forests: 3", "use: rolling-trees, trees: 12, early_stop: 8"} {
+	for _, text := range []string{
+		"use: history-trees, trees: 6, forests: 3", "use: challenge-trees, trees: 6, forests: 3", "use: rolling-trees, trees: 12, early_stop: 8",
+	} {
 		spec, want := specOf(text), saved(trained(t, text))
 		data, crashes := trainingSet(spec, testScience(), trainingCohort(), 100, 1), 0
 		data.Resume = []byte(`{"grown": [], "growing": {"forest": null}}`) // damaged, so passed over
