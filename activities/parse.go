@@ -4,8 +4,6 @@ import (
 	"context"
 	"encoding/json"
 
-	"github.com/klauspost/compress/s2"
-
 	"github.com/forewarn/forewarn/internal/artifact"
 	"github.com/forewarn/forewarn/internal/describe"
 	"github.com/forewarn/forewarn/internal/icu"
@@ -73,9 +71,6 @@ func (p parser) read(ctx context.Context, storage ingest.Storage, request ingest
 		return ingest.ParseFiles(ctx, storage, request, input.Files)
 	}
 	parts, err := p.readPieces(ctx, input.Pieces)
-	for i := 0; i < len(parts) && err == nil; i++ {
-		parts[i], err = s2.Decode(nil, parts[i])
-	}
 	if err != nil {
 		return nil, ingest.Quality{}, err
 	}

@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"time"
 
-	"github.com/klauspost/compress/s2"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/forewarn/forewarn/internal/artifact"
@@ -40,7 +39,7 @@ type shard struct {
 var (
 	plans  = artifact.Of[plan]{Kind: "plans.gob"}
 	splits = artifact.Of[plan]{Kind: "splits.gob"}
-	pieces = artifact.Kind("pieces.s2")
+	pieces = artifact.Kind("pieces.bin")
 )
 
 // PlanInput asks for the plan of site number Subject.
@@ -147,13 +146,11 @@ func (p planner) splitOnce(ctx context.Context, storage ingest.Storage, source *
 	made = &plan{}
 	writes, writing := errgroup.WithContext(ctx)
 	writes.SetLimit(requestsAtOnce)
-	var buffer []byte
 	quality, err := ingest.Split(writing, storage, source, func(index int, piece []byte) error {
 		for len(made.Shards) <= index {
 			made.Shards = append(made.Shards, shard{})
 		}
-		buffer = s2.Encode(buffer[:cap(buffer)], piece)
-		packed := bytes.Clone(buffer)
+		packed := bytes.Clone(piece)
 		key := pieces.Name(packed)
 		made.Shards[index].Pieces = append(made.Shards[index].Pieces, key)
 		writes.Go(func() error { return p.store.Put(ctx, key, packed) })
