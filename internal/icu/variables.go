@@ -30,7 +30,7 @@ type Variable struct {
 }
 
 // Possible reports whether a patient can have the value. NaN is not possible.
-func (v Variable) Possible(value float64) bool { return value >= v.Min && value <= v.Max }
+func (v *Variable) Possible(value float64) bool { return value >= v.Min && value <= v.Max }
 
 // Challenge lists the 40 inputs of the PhysioNet 2019 challenge in its column order, with the
 // units that its values have.
@@ -100,5 +100,10 @@ func Round(value float64) float64 {
 	if math.Abs(value) >= 1e9 {
 		return value // float64 has no seventh decimal to lose here
 	}
-	return math.Round(value*1e6) / 1e6
+	// RoundToEven is one instruction, and differs from Round only at a tie.
+	millionths := math.RoundToEven(value * 1e6)
+	if math.Abs(float64(value*1e6)-millionths) == 0.5 {
+		millionths = math.Round(value * 1e6)
+	}
+	return millionths / 1e6
 }

@@ -62,6 +62,7 @@ type assembly struct {
 	dropped  []Counts // by column
 	held     []heldValue
 	crowd    []heldValue
+	row      []value
 	hourly   []rowMark // by row
 	origins  []origin
 	// clockSettled says that this round's ICULOS is in its column. Joined rows come after the data's.
@@ -95,7 +96,7 @@ func ParsePieces(ctx context.Context, request Request, pieces [][]byte) (*icu.Co
 		return nil, Quality{}, errDamagedPiece
 	}
 	var m manifest
-	data, err := unpackPiece(nil, pieces[len(pieces)-1])
+	data, err := unpackPiece(new([]byte), pieces[len(pieces)-1])
 	if err != nil {
 		return nil, Quality{}, err
 	}
@@ -132,16 +133,15 @@ func (a *assembly) readPieces(ctx context.Context, pieces [][]byte) error {
 	rounds := uint32(a.Values/valuesPerRound + 1)
 	room, _ := scratchPool.Get().(*scratch)
 	a.held = slices.Grow(room.held[:0], a.Values/int(rounds))
-	buffer := room.piece
 	defer func() {
-		*room = scratch{a.held, buffer}
+		room.held = a.held
 		scratchPool.Put(room)
 	}()
 	for round := range rounds {
 		for _, piece := range pieces {
-			var err error
-			if buffer, err = unpackPiece(buffer, piece); err == nil {
-				err = cmp.Or(ctx.Err(), a.readRecords(buffer, round, rounds))
+			records, err := unpackPiece(&room.piece, piece)
+			if err == nil {
+				err = cmp.Or(ctx.Err(), a.readRecords(records, round, rounds))
 			}
 			if err != nil {
 				return err
@@ -158,7 +158,7 @@ func (a *assembly) readFiles(ctx context.Context, pieces [][]byte) error {
 	var own []stayFile
 	predictions := make([][]stayFile, len(a.Predictions))
 	for _, piece := range pieces {
-		data, err := unpackPiece(nil, piece)
+		data, err := unpackPiece(new([]byte), piece)
 		if err != nil {
 			return err
 		}
@@ -190,10 +190,11 @@ func (a *assembly) readFiles(ctx context.Context, pieces [][]byte) error {
 func (c *cursor) skip(tag byte) {
 	switch tag {
 	case readingTag:
-		c.take(8 + valueBytes)
+		c.time()
+		c.value()
 	case rowTag:
 		c.take(8 + 4 + 2)
-		c.take(valueBytes * int(order.Uint16(c.take(2))))
+		c.bytes()
 	case originTag:
 		c.bytes()
 		c.bytes()
@@ -229,8 +230,12 @@ func (a *assembly) readRecords(c cursor, round, rounds uint32) error {
 
 func (a *assembly) readRow(c *cursor, stay *facts) error {
 	time, line, label, flags := c.time(), c.uint32(), int8(c.byte()), c.byte()
-	values := cursor(c.take(valueBytes * int(order.Uint16(c.take(2)))))
-	from := a.origins[len(a.origins)-1]
+	values := a.row[:0]
+	for packed := cursor(c.bytes()); len(packed) > 0; {
+		values = append(values, packed.value())
+	}
+	a.row = values
+	from := &a.origins[len(a.origins)-1]
 	if flags&byICULOS != 0 {
 		if !a.clockSettled {
 			a.settleColumns(func(column uint16) bool { return int(column) == a.catalog.clock })
@@ -258,8 +263,8 @@ func (a *assembly) readRow(c *cursor, stay *facts) error {
 				printable(stay.ID), earlier.line, a.origins[earlier.origin].file)
 		}
 	}
-	for len(values) > 0 {
-		switch v := values.value(); {
+	for _, v := range values {
+		switch {
 		case !inside:
 			a.dropped[v.column].Outside++
 		case repeated:
@@ -274,10 +279,9 @@ func (a *assembly) readRow(c *cursor, stay *facts) error {
 }
 
 // hashRow does not depend on the order of the columns, which may differ between files.
-func hashRow(values cursor, label int8) uint64 {
+func hashRow(values []value, label int8) uint64 {
 	sum := uint64(label)
-	for len(values) > 0 {
-		v := values.value()
+	for _, v := range values {
 		sum += seeded.Next(math.Float64bits(v.number), uint64(v.column)<<16|uint64(v.source))
 	}
 	return sum

@@ -10,13 +10,17 @@ import (
 	"github.com/klauspost/compress/s2"
 )
 
-// A piece is a version byte and a compressed run of records, each a tag, a stay's slot in its
-// shard, and the fields below in little-endian order. A shard's last piece is its manifest.
-const pieceVersion = 1
+// A piece is a run of records and a last byte that says how they are packed. A record is a tag, a
+// stay's slot in its shard, and the fields below in little-endian order. A shard's last piece is
+// its manifest.
+const (
+	plainPiece = 1 + iota
+	compressedPiece
+)
 
 const (
 	readingTag     = iota // time, value
-	rowTag                // time, line, label, flags, count, values
+	rowTag                // time, line, label, flags, values
 	originTag             // name of the file that the next rows are from, name of its label column
 	stayFileTag           // 0, name, content
 	predictionsTag        // number of the scores table, name, content
@@ -32,7 +36,7 @@ const (
 )
 
 const (
-	recordBytes   = 32 // without its values or text
+	recordBytes   = 32 // without a row's values or any text
 	pieceBytes    = 4 << 20
 	bufferedBytes = 128 << 20
 	// A shard takes no more stays once it is this large, so that long stays come in fewer.
@@ -64,6 +68,8 @@ type shard struct {
 	hours  int
 	bytes  int
 	values int
+	// Rows are about as short as their text, and compressing them took a third of a table's time.
+	compressible bool
 }
 
 // origin is the file that rows come from, for messages.
@@ -84,22 +90,26 @@ type shards struct {
 }
 
 type piece struct {
-	shard int
-	data  []byte
+	shard    int
+	data     []byte
+	compress bool
 }
 
-// startShards compresses and emits pieces on a goroutine of its own, until stop.
+// startShards packs and emits pieces on a goroutine of its own, until stop.
 func startShards(size int, emit func(int, []byte) error) *shards {
 	s := &shards{size: max(size, 1), queue: make(chan piece, 2), done: make(chan struct{})}
 	go func() {
 		defer close(s.done)
-		var packed []byte
+		var room []byte
 		for piece := range s.queue {
-			if need := 1 + s2.MaxEncodedLen(len(piece.data)); len(packed) < need {
-				packed = make([]byte, need)
+			var packed []byte
+			if piece.compress {
+				room = s2.Encode(room[:cap(room)], piece.data)
+				packed = append(room, compressedPiece)
+			} else {
+				packed = append(piece.data, plainPiece)
 			}
-			packed[0] = pieceVersion
-			if s.failure = emit(piece.shard, packed[:1+len(s2.Encode(packed[1:], piece.data))]); s.failure != nil {
+			if s.failure = emit(piece.shard, packed); s.failure != nil {
 				return
 			}
 			s.spare.Put(&piece.data)
@@ -116,7 +126,7 @@ func (s *shards) stop() error {
 
 func (s *shards) send(index int, data []byte) error {
 	select {
-	case s.queue <- piece{index, data}:
+	case s.queue <- piece{index, data, s.all[index].compressible}:
 		return nil
 	case <-s.done:
 		return s.failure
@@ -174,8 +184,18 @@ func begin(buffer []byte, tag byte, stay *stay) []byte {
 	return order.AppendUint32(append(buffer, tag), stay.slot)
 }
 
+// Nearly every value is a whole number of thousandths. Any other follows this mark in full.
+const (
+	longValue     = math.MinInt32
+	maxValueBytes = 16
+)
+
 func appendValue(buffer []byte, v value) []byte {
-	return order.AppendUint64(order.AppendUint32(buffer, uint32(v.column)|uint32(v.source)<<16), math.Float64bits(v.number))
+	word, thousandths := uint64(v.column)|uint64(v.source)<<16, int32(math.RoundToEven(v.number*1000))
+	if bits := math.Float64bits(v.number); thousandths == longValue || math.Float64bits(float64(thousandths)/1000) != bits {
+		return order.AppendUint64(order.AppendUint64(buffer, word|1<<63), bits)
+	}
+	return order.AppendUint64(buffer, word|uint64(thousandths)<<32)
 }
 
 func appendBytes[T string | []byte](buffer []byte, data T) []byte {
@@ -187,12 +207,12 @@ func (s *shards) writeReading(stay *stay, time int64, v value) error {
 	if err != nil {
 		return err
 	}
-	shard.values++
+	shard.values, shard.compressible = shard.values+1, true
 	return s.keep(stay.shard, appendValue(order.AppendUint64(begin(shard.buffer, readingTag, stay), uint64(time)), v))
 }
 
 func (s *shards) writeRow(stay *stay, from *origin, time int64, line int, label int8, flags byte, values []value) error {
-	shard, err := s.open(stay, valueBytes*len(values))
+	shard, err := s.open(stay, maxValueBytes*len(values))
 	if err != nil {
 		return err
 	}
@@ -201,10 +221,12 @@ func (s *shards) writeRow(stay *stay, from *origin, time int64, line int, label 
 		shard.origin, buffer = from, appendBytes(appendBytes(begin(buffer, originTag, stay), from.file), from.label)
 	}
 	buffer = order.AppendUint64(begin(buffer, rowTag, stay), uint64(time))
-	buffer = order.AppendUint16(append(order.AppendUint32(buffer, uint32(line)), byte(label), flags), uint16(len(values)))
+	buffer = order.AppendUint32(append(order.AppendUint32(buffer, uint32(line)), byte(label), flags), 0)
+	first := len(buffer)
 	for _, v := range values {
 		buffer = appendValue(buffer, v)
 	}
+	order.PutUint32(buffer[first-4:], uint32(len(buffer)-first))
 	if flags&soleRow != soleRow {
 		shard.values += len(values)
 	}
@@ -216,6 +238,7 @@ func (s *shards) writeFile(stay *stay, tag, table byte, name string, data []byte
 	if err != nil {
 		return err
 	}
+	shard.compressible = true
 	return s.keep(stay.shard, appendBytes(appendBytes(append(begin(shard.buffer, tag, stay), table), name), data))
 }
 
@@ -271,15 +294,17 @@ func (s *shards) finish(common manifest) error {
 	return nil
 }
 
-func unpackPiece(buffer, piece []byte) ([]byte, error) {
-	if len(piece) == 0 || piece[0] != pieceVersion {
-		return nil, errDamagedPiece
+// unpackPiece gives a piece's records, which lie in room if they were compressed.
+func unpackPiece(room *[]byte, piece []byte) (records []byte, err error) {
+	switch last := len(piece) - 1; {
+	case last >= 0 && piece[last] == plainPiece:
+		return piece[:last], nil
+	case last >= 0 && piece[last] == compressedPiece:
+		if *room, err = s2.Decode((*room)[:cap(*room)], piece[:last]); err == nil {
+			return *room, nil
+		}
 	}
-	data, err := s2.Decode(buffer[:cap(buffer)], piece[1:])
-	if err != nil {
-		return nil, errors.Join(errDamagedPiece, err)
-	}
-	return data, nil
+	return nil, errors.Join(errDamagedPiece, err)
 }
 
 // cursor reads records. The store vouches for their bytes with a checksum.
@@ -296,9 +321,11 @@ func (c *cursor) uint32() uint32 { return order.Uint32(c.take(4)) }
 func (c *cursor) time() int64    { return int64(order.Uint64(c.take(8))) }
 func (c *cursor) bytes() []byte  { return c.take(int(c.uint32())) }
 
-const valueBytes = 12
-
 func (c *cursor) value() value {
-	raw := c.take(valueBytes)
-	return value{order.Uint16(raw), order.Uint16(raw[2:]), math.Float64frombits(order.Uint64(raw[4:]))}
+	word := order.Uint64(c.take(8))
+	v := value{uint16(word), uint16(word >> 16), float64(int32(word>>32)) / 1000}
+	if int32(word>>32) == longValue {
+		v.number = math.Float64frombits(order.Uint64(c.take(8)))
+	}
+	return v
 }

@@ -20,10 +20,7 @@ func (u Unit) Convert(value float64) float64 {
 	if u.convert != nil {
 		value = u.convert(value)
 	}
-	if value == float64(int32(value)) {
-		return value + 0 // −0 is 0
-	}
-	return icu.Round(value) + 0
+	return icu.Round(value) + 0 // −0 is 0
 }
 
 // MaxOthers is the most units that a variable has beside its own.
