@@ -97,3 +97,13 @@ func TestRoundKeepsAConvertedValueOnItsEdge(t *testing.T) {
 	fahrenheit := 100.4
 	require.Equal(t, 38.0, Round((fahrenheit-32)*5/9))
 }
+
+func TestRoundEqualsItsPlainForm(t *testing.T) {
+	for i := -100_000; i <= 100_000; i++ {
+		for _, value := range []float64{float64(i) / 2e6, float64(i) / 7, float64(i) * 9973} {
+			if want := math.Round(value*1e6) / 1e6; Round(value) != want {
+				t.Fatalf("%v rounds to %v, not %v", value, Round(value), want)
+			}
+		}
+	}
+}
