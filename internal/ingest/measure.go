@@ -99,7 +99,11 @@ func (m *measure) words() cell.Words {
 // isConstant reports whether the variable may be given once for a whole stay. A vital or a lab
 // may not: on every row it would be known before it was taken.
 func isConstant(v icu.Variable) bool {
-	return v.Kind == icu.Demographic || v.Kind == icu.Own && !icu.IsScoreColumn(v.Name) || v.Name == "HospAdmTime"
+	return isKnownOnArrival(v) || v.Kind == icu.Own && !icu.IsScoreColumn(v.Name)
+}
+
+func isKnownOnArrival(v icu.Variable) bool {
+	return v.Kind == icu.Demographic || v.Name == "HospAdmTime"
 }
 
 // A label cell's meanings.

@@ -16,6 +16,7 @@ type router struct {
 	ids     map[string]bool   // whether each matched
 	last    *route
 	scratch []byte
+	axes    [cell.Zoned + 1]bool // that its times have had
 
 	// Of the file being read:
 	keys
@@ -131,7 +132,7 @@ func (r *router) checkAxis(b *tabular.Batch, row int, t cell.Time) error {
 	if r.axis != cell.NoTime && t.Dated() != (r.axis >= cell.Wall) {
 		return b.Place(row, r.time).Errorf("%s is not like the times above it: the column has both dates and plain numbers. Use one kind", b.Quote(row, r.time))
 	}
-	r.axis = t.Axis
+	r.axis, r.axes[t.Axis] = t.Axis, true
 	return r.zones.note(t, b, row, r.time)
 }
 
@@ -145,6 +146,9 @@ func (r *router) deliver(b *tabular.Batch, row int, t cell.Time, values []value,
 	if err != nil {
 		return err
 	}
+	if t.Dated() {
+		r.noteDaytime(b, row, t, values, anyway)
+	}
 	delivered := stays != nil && len(stays) == 0
 	for _, stay := range stays {
 		if !stay.onAxis {
@@ -153,6 +157,9 @@ func (r *router) deliver(b *tabular.Batch, row int, t cell.Time, values []value,
 		time, err := stay.convert(t)
 		if err != nil {
 			return b.Place(row, r.time).Errorf("%s %v", b.Quote(row, r.time), err)
+		}
+		if stay.bounded {
+			stay.noteReach(time)
 		}
 		if !stay.holds(time) && (!anyway || len(stays) > 1 || stay.numbered && r.roster.holderIsPatient) {
 			continue
@@ -174,6 +181,16 @@ func (r *router) deliver(b *tabular.Batch, row int, t cell.Time, values []value,
 		r.dropOutside(values)
 	}
 	return nil
+}
+
+func (r *router) noteDaytime(b *tabular.Batch, row int, t cell.Time, values []value, labelled bool) {
+	grain := b.Grain(row, r.time, t)
+	for _, v := range values {
+		r.daytimes.of(v).note(grain, b, row, r.time)
+	}
+	if labelled {
+		r.daytimes.labels.note(grain, b, row, r.time)
+	}
 }
 
 func (r *router) dropOutside(values []value) {

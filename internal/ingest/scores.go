@@ -117,6 +117,7 @@ func (s *splitter) readScores() error {
 		if i > 0 {
 			name = fmt.Sprint(scoresRole, " ", i+1)
 		}
+		r.compareClock(s.takeReach())
 		s.closeJoin(r.join(name), false)
 	}
 	return nil

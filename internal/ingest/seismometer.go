@@ -196,13 +196,13 @@ func (s *splitter) readOnset(b *tabular.Batch, row int, k keys, time int) (entry
 	if entry.id, err = k.id(b, row); err != nil {
 		return entry, err
 	}
-	if entry.onset, err = b.Time(row, time); err != nil {
+	if entry.onset, err = s.readMoment(b, row, time, &s.daytimes.onsets); err != nil {
 		return entry, err
 	}
 	if entry.onset.Axis == cell.NoTime {
 		return entry, b.Place(row, time).Errorf("the onset has no time. Fill it in, or remove the row")
 	}
-	return entry, s.zones.note(entry.onset, b, row, time)
+	return entry, nil
 }
 
 // note tells how to judge the score. Seismometer divides one that seems to be in percent by 100;

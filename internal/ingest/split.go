@@ -23,6 +23,9 @@ type splitter struct {
 	zones   zones
 	data    *router
 
+	daytimes  siteDaytimes
+	dataReach tableReach
+
 	hourly       bool  // the data's rows are hours, not readings
 	zero         int64 // see stay.zero
 	scoresOnly   bool  // the data has a column for each score, and no measurements
@@ -49,6 +52,7 @@ func Split(ctx context.Context, storage Storage, source *Source, emit func(shard
 	s.manifest = manifest{Format: format.name, Joined: len(source.Parts) > 1}
 	s.opener = opener{ctx, storage, source, &s.request.Site, newCatalog(s.request, format.codes, nil)}
 	s.outside, s.data = make([]int, len(s.catalog.columns)), s.newRouter(true)
+	s.daytimes.values = make([][]codeDaytimes, len(s.catalog.columns))
 	s.shards = startShards(cmp.Or(s.request.ShardSize, defaultShardSize), emit)
 	err = s.split(format)
 	return s.quality, cmp.Or(s.shards.stop(), err)
@@ -66,6 +70,7 @@ func (s *splitter) split(format format) error {
 		s.describeStays,
 		s.readLabels,
 		s.readScores,
+		s.checkDaytimes,
 	} {
 		if err := step(); err != nil {
 			return err
@@ -212,6 +217,8 @@ func (s *splitter) describeStays() error {
 			return err
 		}
 	}
+	s.dataReach = s.takeReach()
+	s.data.compareClock(s.dataReach)
 	return nil
 }
 
@@ -280,7 +287,7 @@ func (s *splitter) readLabels() error {
 		}
 		return r.readWide(table, h, w)
 	})
-	if s.quality.Labelled {
+	if r.compareClock(s.takeReach()); s.quality.Labelled {
 		s.closeJoin(r.join(labelsRole), true)
 	}
 	return err

@@ -1,7 +1,6 @@
 package ingest
 
 import (
-	"cmp"
 	"errors"
 	"slices"
 
@@ -19,6 +18,7 @@ type stay struct {
 	numbered bool        // its id is its holder's, with a number after the first
 	skipped  bool        // by the limit
 	covered  bool        // by the table being joined
+	reach    reach       // of that table
 
 	dealt bool
 	shard int
@@ -29,16 +29,11 @@ type stay struct {
 	zero          int64 // where its start lies on a count of hours: ICULOS begins at 1
 	start, end    cell.Time
 	onset, birth  cell.Time
+	anchored      bool // a date was made an hour by way of its start
 	bounded       bool // Start, End and Rows are final
 	spells        []spell
 	offGrid       bool    // its rows are not all whole hours apart
 	groupTimes    []int64 // when each group was recorded
-}
-
-// spell is a run of rows without a long gap.
-type spell struct {
-	first, last int64
-	rows        int
 }
 
 var errNoAnchor = errors.New("is a date, but the data counts hours, and nothing says when the stay began. Give hours here too, or add a `stays:` table with a start")
@@ -51,54 +46,21 @@ func (s *stay) convert(t cell.Time) (int64, error) {
 	case s.dated:
 		return s.Start + t.Micros, nil
 	case s.start.Dated():
+		s.anchored = s.anchored || t != s.start
 		return t.Micros - s.start.Micros + s.zero, nil
 	}
 	return 0, errNoAnchor
 }
 
-// observe notes a row of a stay whose bounds are not known yet.
-func (s *stay) observe(time int64) {
-	const gap = maxGapHours * hour
-	if len(s.spells) > 0 && (time-s.spells[0].first)%hour != 0 {
-		s.offGrid = true
-	}
-	at, _ := slices.BinarySearchFunc(s.spells, time, func(p spell, time int64) int { return cmp.Compare(p.last+gap, time) })
-	if at == len(s.spells) || time < s.spells[at].first-gap {
-		s.spells = slices.Insert(s.spells, at, spell{time, time, 0})
-	}
-	p := &s.spells[at]
-	p.first, p.last, p.rows = min(p.first, time), max(p.last, time), p.rows+1
-	if at+1 < len(s.spells) && s.spells[at+1].first-p.last <= gap {
-		p.last, p.rows = s.spells[at+1].last, p.rows+s.spells[at+1].rows
-		s.spells = slices.Delete(s.spells, at+1, at+2)
-	}
-}
-
-// mainSpell is the run with the most rows. A few strays elsewhere do not stretch the stay.
-func (s *stay) mainSpell(hourly bool) (spell, error) {
-	main, strays := spell{first: s.Start, last: s.Start}, 0
-	for _, p := range s.spells {
-		if strays += p.rows; p.rows > main.rows {
-			main = p
-		}
-	}
-	const fewStrays = 10
-	if strays -= main.rows; s.end.Axis == cell.NoTime && (strays*fewStrays > main.rows && (hourly || strays > fewStrays)) {
-		return main, s.place.Errorf("the rows of %s have a gap of more than %d days, so they are not one stay. Give each stay's start and end in a `stays:` table, "+
-			"or set `time_unit:` if the times are not hours", printable(s.ID), maxGapHours/24)
-	}
-	return main, nil
-}
-
 // bound fixes the stay's first and last hour. An hourly table keeps its own grid of hours, since
 // moving a row's values into an earlier hour would show them before they were known.
 func (s *stay) bound(hourly bool) error {
-	main, err := s.mainSpell(hourly)
+	first, last, err := s.extent(hourly)
 	if err != nil {
 		return err
 	}
 	if s.start.Axis == cell.NoTime || hourly {
-		if s.Start = main.first; hourly && s.offGrid || !hourly && !s.dated {
+		if s.Start = first; hourly && s.offGrid || !hourly && !s.dated {
 			s.Start = floorDiv(s.Start, hour) * hour
 		}
 		if s.start.Axis != cell.NoTime && (s.start.Dated() || !s.dated) {
@@ -106,7 +68,7 @@ func (s *stay) bound(hourly bool) error {
 			s.Start += floorDiv(start-s.Start, hour) * hour
 		}
 	}
-	s.End, s.Rows = main.last, int((main.last-s.Start)/hour)+1
+	s.End, s.Rows = last, int((last-s.Start)/hour)+1
 	if s.end.Axis != cell.NoTime {
 		if s.End, err = s.convert(s.end); err != nil {
 			return s.place.Errorf("the end of stay %s %v", printable(s.ID), err)
@@ -121,6 +83,10 @@ func (s *stay) bound(hourly bool) error {
 	case s.Rows > maxStayHours:
 		return s.place.Errorf("stay %s lasts %d hours, and the limit is %d. Correct its start and end, leave the end empty if it is still open, or set `time_unit:` if the times are not hours",
 			printable(s.ID), s.Rows, maxStayHours)
+	}
+	if len(s.spells) > 0 {
+		s.noteReach(max(first, s.Start))
+		s.noteReach(last)
 	}
 	return nil
 }

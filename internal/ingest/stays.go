@@ -1,7 +1,6 @@
 package ingest
 
 import (
-	"bytes"
 	"cmp"
 	"math"
 	"slices"
@@ -27,7 +26,6 @@ type listed struct {
 	id, patient, holder string
 	spelling            string
 	start, end, onset   cell.Time
-	bareOnset           bool // a date without a time of day
 	groups              []string
 	constants           []value
 }
@@ -82,27 +80,7 @@ func (s *splitter) readStays(part Part, preset roleNames, onsetsOnly bool) (*sta
 	if err == nil && list.hasStart && len(list.entries) == 0 {
 		err = fault.Place{File: pathOf(part.Table.Data, part.Files[0])}.Errorf("the table of stays has a header but no rows. Export it again")
 	}
-	if err == nil {
-		err = list.checkOnsetsHaveTimes()
-	}
 	return list, err
-}
-
-// checkOnsetsHaveTimes refuses bare dates, which would put every onset at midnight.
-func (l *stayList) checkOnsetsHaveTimes() error {
-	const tooManyForChance = 3
-	var bare []fault.Place
-	for i := range l.entries {
-		if entry := &l.entries[i]; entry.bareOnset {
-			bare = append(bare, entry.place)
-		} else if entry.onset.Axis != cell.NoTime {
-			return nil
-		}
-	}
-	if len(bare) >= tooManyForChance {
-		return bare[0].Errorf("the onsets are dates without a time of day. Export them with their times")
-	}
-	return nil
 }
 
 func (s *splitter) readListed(b *tabular.Batch, row int, c *listColumns) (entry listed, err error) {
@@ -119,19 +97,25 @@ func (s *splitter) readListed(b *tabular.Batch, row int, c *listColumns) (entry 
 			return entry, err
 		}
 	}
+	times, daytimes := [...]*cell.Time{&entry.start, &entry.end, &entry.onset}, [...]*daytimes{&s.daytimes.starts, &s.daytimes.ends, &s.daytimes.onsets}
 	for i, at := range []int{c.start, c.end, c.onset} {
-		t := [...]*cell.Time{&entry.start, &entry.end, &entry.onset}[i]
-		if *t, err = b.Time(row, at); err == nil {
-			err = s.zones.note(*t, b, row, at)
-		}
-		if err != nil {
+		if *times[i], err = s.readMoment(b, row, at, daytimes[i]); err != nil {
 			return entry, err
 		}
 	}
-	entry.bareOnset = entry.onset.Dated() && !bytes.Contains(b.Raw(row, c.onset), []byte(":")) && entry.onset.Micros%hour == 0 && len(b.Text(row, c.onset)) < len("20240331T140000")
 	entry.holder = cmp.Or(entry.holder, entry.id)
 	entry.constants, _, err = c.read(b, row, nil)
 	return entry, err
+}
+
+// readMoment reads a start, an end or an onset.
+func (s *splitter) readMoment(b *tabular.Batch, row, column int, among *daytimes) (cell.Time, error) {
+	t, err := b.Time(row, column)
+	if err != nil || t.Axis == cell.NoTime {
+		return t, err
+	}
+	among.note(b.Grain(row, column, t), b, row, column)
+	return t, s.zones.note(t, b, row, column)
 }
 
 // add takes a row, unless it was exported twice.

@@ -13,6 +13,7 @@ type zones struct {
 	firstWall   fault.Place
 	firstZoned  fault.Place
 	zonedInText bool // and not only by a Parquet column's flag
+	unproven    bool // some table could be on another clock than the stays without that showing
 }
 
 func (z *zones) note(t cell.Time, b *tabular.Batch, row, column int) error {
@@ -38,13 +39,28 @@ func (z *zones) mismatch() error {
 		z.firstZoned.Line, z.firstZoned.File)
 }
 
+// compareClock notes a table whose times are of another kind than the stays' bounds, unless a shift
+// between the two would push its rows out of their stays.
+func (r *router) compareClock(reach tableReach) {
+	if len(r.roster.stays) == 0 {
+		return
+	}
+	other := cell.Zoned
+	if r.roster.stays[0].start.Axis == cell.Zoned {
+		other = cell.Wall
+	}
+	if r.axes[other] && (r.axes[cell.Wall] == r.axes[cell.Zoned] || !reach.touchesBothEnds()) {
+		r.zones.unproven = true
+	}
+}
+
 // checkZones lets the two kinds mix between tables only where that cannot mislead.
 func (s *splitter) checkZones() error {
 	switch z := &s.zones; {
 	case len(z.wall) == 0 || len(z.zoned) == 0:
 	case s.source.Format == "meds" && !z.zonedInText && z.zoned[pathOf(s.site.Data, s.source.part(dataRole).Files[0])]:
 		// MEDS's times have no zone. Some writers flag every timestamp as UTC.
-	case s.stays != nil && s.stays.hasEnd && s.roster.fixed && !s.source.has(labelsRole) && s.readingsFitTheirStays():
+	case s.stays != nil && s.stays.hasEnd && s.roster.fixed && !s.source.has(labelsRole) && !z.unproven && s.readingsFitTheirStays():
 		include(&s.quality.Notes, "Times without an offset were taken as UTC, which puts the readings inside their stays. Set time_zone if that is wrong.")
 	default:
 		return z.mismatch()
@@ -52,8 +68,6 @@ func (s *splitter) checkZones() error {
 	return nil
 }
 
-// readingsFitTheirStays is the sign that two clocks agree: a shift would push each stay's first
-// or last hours out of it.
 func (s *splitter) readingsFitTheirStays() bool {
 	const readingsPerStray = 1000
 	for _, variable := range s.quality.findings(0).Variables {

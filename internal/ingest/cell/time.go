@@ -1,6 +1,7 @@
 package cell
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"math"
@@ -105,6 +106,23 @@ func (c *Clock) Local(micros int64) Time {
 		micros = time.Date(t.Year(), t.Month(), t.Day(), t.Hour(), t.Minute(), t.Second(), t.Nanosecond(), c.Zone).UnixMicro()
 	}
 	return Time{micros, Zoned}
+}
+
+// IsMidnight reports whether a day begins at t, in the clock's zone.
+func (c *Clock) IsMidnight(t Time) bool {
+	if !t.Dated() || t.Micros%(Hour/4) != 0 {
+		return false
+	}
+	if c.Zone != nil && c.Zone != time.UTC {
+		_, offset := time.UnixMicro(t.Micros).In(c.Zone).Zone()
+		t.Micros += int64(offset) * 1e6
+	}
+	return t.Micros%(24*Hour) == 0
+}
+
+// IsBareDate reports whether a cell that reads as a date has no time of day.
+func IsBareDate(text []byte) bool {
+	return !bytes.Contains(text, []byte(":")) && !compactISO.Match(bytes.ToUpper(Trim(text)))
 }
 
 // isoPrefix is the fast path for 2024-03-31 14:05[:09[.123]]. It returns the length read, or 0.

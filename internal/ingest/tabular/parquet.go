@@ -25,6 +25,7 @@ const (
 	texts   columnKind = iota
 	numbers            // floats, flags and decimals
 	wholes             // integers, which as ids may be too long for a float
+	dates
 	wallTimes
 	instants
 )
@@ -65,7 +66,7 @@ func (c *typedColumn) time(row int, clock *cell.Clock) (cell.Time, error) {
 		return clock.Count(float64(c.wholes[row]))
 	case c.wholes[row] > 1<<58 || c.wholes[row] < -1<<58:
 		return cell.Time{}, cell.ErrTime
-	case c.kind == wallTimes:
+	case c.kind != instants:
 		return clock.Local(c.wholes[row]), nil
 	}
 	return cell.Time{Micros: c.wholes[row], Axis: cell.Zoned}, nil
@@ -197,7 +198,7 @@ func (c *typedColumn) adder(t parquet.Type) func(parquet.Value) {
 		}
 		return c.wholeAdder(kind, func(v parquet.Value) int64 { return v.Int64() * times / over })
 	case *format.DateType:
-		return c.wholeAdder(wallTimes, func(v parquet.Value) int64 { return int64(v.Int32()) * 24 * cell.Hour })
+		return c.wholeAdder(dates, func(v parquet.Value) int64 { return int64(v.Int32()) * 24 * cell.Hour })
 	case *format.DecimalType:
 		return c.numberAdder(func(v parquet.Value) float64 { return unscaled(v) / math.Pow10(int(logical.Scale)) })
 	}

@@ -229,6 +229,27 @@ func (b *Batch) Time(row, column int) (cell.Time, error) {
 	return t, nil
 }
 
+// Grain says whether a time may be no more than a date.
+type Grain uint8
+
+// The grains of a time.
+const (
+	Timed    Grain = iota
+	Midnight       // written with its 00:00
+	BareDate
+)
+
+// Grain judges the cell that Time read as t.
+func (b *Batch) Grain(row, column int, t cell.Time) Grain {
+	switch {
+	case !b.table.Clock.IsMidnight(t):
+		return Timed
+	case b.typed != nil && b.typed[column].kind == dates || cell.IsBareDate(b.Raw(row, column)):
+		return BareDate
+	}
+	return Midnight
+}
+
 // Quote shows a cell in a message.
 func (b *Batch) Quote(row, column int) string {
 	const longest = 60
