@@ -121,6 +121,21 @@ func TestQuantileThresholdsEqualThoseOfASort(t *testing.T) {
 	}
 }
 
+func TestValuesThatNoQuantileReachesAreSwept(t *testing.T) {
+	for _, c := range []struct{ rare, want []float64 }{
+		{[]float64{1, 1, 1}, []float64{0, 1}},
+		{[]float64{9, 8, 7, 6, 5, 4, 3, 2, 1, 0.5}, []float64{0, 0.5, 2, 4, 6, 8}},
+	} {
+		var got []float64
+		for _, threshold := range Thresholds(nil, append(make([]float64, 20_000), c.rare...), nil) {
+			got = append(got, threshold.Value)
+		}
+		if got = slices.Compact(got); !slices.Equal(got, c.want) {
+			t.Errorf("got %v, want %v", got, c.want)
+		}
+	}
+}
+
 func TestThresholdsInUseJoinARulesPoints(t *testing.T) {
 	got := Thresholds([]float64{0, 1, 2}, nil, []float64{1.5, 2})
 	if want := []Threshold{{"0", 0}, {"1", 1}, {"1.5", 1.5}, {"2", 2}}; !slices.Equal(got, want) {

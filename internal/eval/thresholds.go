@@ -63,14 +63,46 @@ func quantileThresholds(scores []float64) []Threshold {
 	}
 	values := orderStatistics(scores, ranks)
 	var list []Threshold
+	var common []float64
 	for i, percent := range grid {
 		below, above := values[2*i], values[2*i+1]
 		value := min(above, below+(above-below)*(position(percent)-float64(ranks[2*i])))
-		if i == 0 || value != list[len(list)-1].Value || slices.Contains(PaperQuantiles, percent) {
+		repeated := i > 0 && value == list[len(list)-1].Value
+		if repeated && !slices.Contains(common, value) {
+			common = append(common, value)
+		}
+		if !repeated || slices.Contains(PaperQuantiles, percent) {
 			list = append(list, Threshold{"q" + decimal(percent), value})
 		}
 	}
-	return list
+	return WithValues(list, justAbove(common, list, scores))
+}
+
+// justAbove picks from the scores between each common value and the next threshold. A flag that is
+// seldom on has nothing but 0 at every quantile, and would never be judged as it is used.
+func justAbove(common []float64, thresholds []Threshold, scores []float64) (picked []float64) {
+	if len(common) == 0 {
+		return nil
+	}
+	limits, skipped := slices.Repeat([]float64{math.Inf(1)}, len(common)), make([][]float64, len(common))
+	for i, value := range common {
+		if next := slices.IndexFunc(thresholds, func(t Threshold) bool { return t.Value > value }); next >= 0 {
+			limits[i] = thresholds[next].Value
+		}
+	}
+	for _, score := range scores {
+		if above, isCommon := slices.BinarySearch(common, score); !isCommon && above > 0 && score < limits[above-1] {
+			skipped[above-1] = append(skipped[above-1], score)
+		}
+	}
+	const picks = 5
+	for _, stretch := range skipped {
+		slices.Sort(stretch)
+		for k := 0; k < picks && len(stretch) > 0; k++ {
+			picked = append(picked, stretch[k*len(stretch)/picks])
+		}
+	}
+	return picked
 }
 
 // orderStatistics finds the values that sorting would put at the ranks. It counts the values
