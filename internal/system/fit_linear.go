@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/forewarn/forewarn/internal/eval"
 	"github.com/forewarn/forewarn/internal/feature"
 	"github.com/forewarn/forewarn/internal/icu"
 	"github.com/forewarn/forewarn/internal/logit"
@@ -35,6 +36,7 @@ func (r *recipe) fitLinear(ctx context.Context, data *TrainingSet) (*Linear, err
 	}
 	linear.Terms = make([]Term, len(names))
 	if err := parallel.For(ctx, len(names), func(j int) error {
+		chosen.forgetIfRare(columns[j], data.Stays)
 		linear.Terms[j] = Term{Feature: names[j], Fill: fillWithMedian(columns[j])}
 		return nil
 	}); err != nil {
@@ -69,6 +71,7 @@ func (r *recipe) trendColumns(ctx context.Context, data *TrainingSet, chosen *ro
 	}
 	linear.Leading = map[string]float32{}
 	for j, name := range variables {
+		all.forgetIfRare(measured[j], data.Stays)
 		linear.Leading[name] = median(measured[j])
 	}
 	added := variables[len(variables)-len(r.settings.AddVariables):]
@@ -91,6 +94,24 @@ func (r *recipe) trendColumns(ctx context.Context, data *TrainingSet, chosen *ro
 		}
 		return nil
 	})
+}
+
+// forgetIfRare blanks a column that only a few of many patients have. Its median, which the model
+// keeps, would be their reading.
+func (r *rows) forgetIfRare(column []float32, stays []icu.Stay) {
+	var have []icu.Stay
+	for i := range stays {
+		if slices.ContainsFunc(column[r.starts[i]:r.starts[i+1]], func(value float32) bool { return !math.IsNaN(float64(value)) }) {
+			if have = append(have, stays[i]); len(have)%eval.MinPatients == 0 && icu.CountPatients(have) >= eval.MinPatients {
+				return
+			}
+		}
+	}
+	if patients := icu.CountPatients(have); patients > 0 && patients < eval.MinPatients && 2*patients < icu.CountPatients(stays) {
+		for t := range column {
+			column[t] = float32(math.NaN())
+		}
+	}
 }
 
 // fillWithMedian replaces a column's unknown values with its median, and returns that.

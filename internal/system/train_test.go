@@ -2,11 +2,13 @@ package system
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"math"
 	"math/rand/v2"
 	"runtime"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/forewarn/forewarn/internal/fault"
@@ -256,5 +258,23 @@ func BenchmarkTrain(b *testing.B) {
 				trainOn(b, "use: "+use, c)
 			}
 		})
+	}
+}
+
+func TestALinearModelKeepsNoReadingOfAFewPatients(t *testing.T) {
+	const reading = 13.79
+	for _, text := range []string{"use: rolling-logistic, add_variables: [CRP]", "use: trend-logistic, add_variables: [CRP]"} {
+		for patients, kept := range map[int]bool{1: false, 10: false, 11: true} {
+			c := simulated(0, 300)
+			c.Columns["CRP"] = icu.Missing(c.Rows())
+			for _, stay := range c.Stays[:patients] {
+				c.Columns["CRP"][stay.Start] = reading
+			}
+			spec := specOf(text)
+			model := must(Train(t.Context(), spec, testScience(), trainingSet(spec, testScience(), c, 100, 1), nil))
+			if got := strings.Contains(string(must(json.Marshal(model))), `:13.79,`); got != kept {
+				t.Errorf("%s, with %d patients: the reading is kept: %v", text, patients, got)
+			}
+		}
 	}
 }
