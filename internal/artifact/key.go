@@ -23,11 +23,23 @@ const keptPrefix = "kept/"
 
 // Name is the key of what this version of the program makes from the inputs.
 func (k Kind) Name(inputs ...any) Key {
-	if !strings.HasPrefix(string(k), keptPrefix) {
-		inputs = append([]any{forewarn.Version()}, inputs...)
-	}
 	extension := path.Ext(string(k))
-	return Key(strings.TrimSuffix(string(k), extension) + "/" + Digest(inputs...) + extension)
+	folder := strings.TrimSuffix(string(k), extension) + "/"
+	if strings.HasPrefix(folder, keptPrefix) {
+		return Key(folder + Digest(inputs...) + extension)
+	}
+	stem := folder + Digest(append([]any{forewarn.Version()}, inputs...)...)
+	return Key(stem + nameCheck(stem) + extension)
+}
+
+// nameCheck ends the name of what can be made again. It tells that from a stranger's file, which
+// may well be named by a hash too, so that pruning need not open either.
+func nameCheck(stem string) string { return string(checksum(Key(stem), []byte(sealMark), nil)) }
+
+func isRemakeable(key string) bool {
+	stem := strings.TrimSuffix(key, path.Ext(key))
+	end := len(stem) - sealDigits
+	return end > 0 && stem[end:] == nameCheck(stem[:end])
 }
 
 // Holds reports whether key is one that k names.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/rand"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -60,9 +59,6 @@ type Pruned struct {
 	RemovedBytes, KeptBytes int64
 }
 
-// prunable matches the keys that Kind.Name gives, so that a stranger's files in the store are safe.
-var prunable = regexp.MustCompile(`^[a-z]+/[0-9a-f]{32}\.[a-z0-9]+$`)
-
 // Prune removes the artifacts that were neither written nor read since cutoff and can be made again.
 func (s *Store) Prune(ctx context.Context, cutoff time.Time, dryRun bool) (Pruned, error) {
 	objects, err := s.objects.List(ctx, "")
@@ -87,10 +83,10 @@ func (s *Store) Prune(ctx context.Context, cutoff time.Time, dryRun bool) (Prune
 	var stale []blob.Object
 	for _, object := range objects {
 		switch {
-		case strings.HasPrefix(object.Key, keptPrefix), prunable.MatchString(object.Key) && (used[Key(object.Key)] || !object.Modified.Before(cutoff)):
+		case strings.HasPrefix(object.Key, keptPrefix), isRemakeable(object.Key) && (used[Key(object.Key)] || !object.Modified.Before(cutoff)):
 			pruned.Kept++
 			pruned.KeptBytes += object.Size
-		case prunable.MatchString(object.Key):
+		case isRemakeable(object.Key):
 			stale = append(stale, object)
 			pruned.Removed++
 			pruned.RemovedBytes += object.Size

@@ -113,7 +113,8 @@ func TestPruneRemovesOnlyOldUnusedArtifacts(t *testing.T) {
 	store, dir := newStore(t)
 	ctx, longAgo := t.Context(), time.Now().Add(-48*time.Hour)
 	unused, used, fresh, kept := Kind("a.bin").Name(1), Kind("a.bin").Name(2), Kind("a.bin").Name(3), Kind("kept/a.json").Name(4)
-	for _, key := range []Key{unused, used, kept, "notes/mine.txt"} {
+	hashedStay, hashedLikeOurs := Key("export/"+Digest(1)+".psv"), Key("a/"+Digest(2)+"01234567.bin")
+	for _, key := range []Key{unused, used, kept, "notes/mine.txt", hashedStay, hashedLikeOurs} {
 		require.NoError(t, store.Put(ctx, key, []byte("x")))
 		require.NoError(t, os.Chtimes(filepath.Join(dir, string(key)), longAgo, longAgo))
 	}
@@ -127,7 +128,7 @@ func TestPruneRemovesOnlyOldUnusedArtifacts(t *testing.T) {
 		require.NoError(t, err)
 		require.Equal(t, 1, pruned.Removed)
 	}
-	for key, want := range map[Key]bool{unused: false, used: true, fresh: true, kept: true, "notes/mine.txt": true} {
+	for key, want := range map[Key]bool{unused: false, used: true, fresh: true, kept: true, "notes/mine.txt": true, hashedStay: true, hashedLikeOurs: true} {
 		has, err := store.Has(ctx, key)
 		require.NoError(t, err)
 		require.Equal(t, want, has, key)
