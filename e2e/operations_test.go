@@ -80,6 +80,13 @@ func TestPruneIsSafeBesideARunningJob(t *testing.T) {
 	d.run().equals(out)
 }
 
+func TestAWorkerRefusesAGuardThatWouldDoNothing(t *testing.T) {
+	t.Parallel()
+	d := oneWard(t, stays(north, 0, 1))
+	d.mentions(d.refuse("worker", "--allow", "."), "--task-queue")
+	d.mentions(d.refuse("worker", "--min-cohort", "100"), "--allow")
+}
+
 func TestWorkerReportsOnItselfAndStopsGracefully(t *testing.T) {
 	t.Parallel()
 	d := oneWard(t, stays(north, 0, 40))

@@ -46,7 +46,15 @@ func workerCommand() *cobra.Command {
 			"A second signal ends it at once. Either way, nothing that was finished is lost.",
 		Example: "  forewarn worker --ui\n  forewarn worker --temporal temporal.example.org:7233 --tls --store s3://bucket/store",
 		Args:    cobra.NoArgs,
-		RunE:    func(command *cobra.Command, _ []string) error { return options.serve(command.Context()) },
+		RunE: func(command *cobra.Command, _ []string) error {
+			switch guarded := len(options.policy.Allow) > 0; {
+			case guarded && options.taskQueue == "":
+				return fault.Inputf("--allow makes this a site's own worker, which runs no whole study. Give it the site's --task-queue")
+			case !guarded && command.Flags().Changed("min-cohort"):
+				return fault.Inputf("--min-cohort guards only a site's own worker. Add --allow LOCATION")
+			}
+			return options.serve(command.Context())
+		},
 	}
 	flags := command.Flags()
 	options.add(flags)
