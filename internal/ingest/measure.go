@@ -28,11 +28,16 @@ type measure struct {
 	tally          Tally
 }
 
-// accept converts a number, and reports whether it is possible.
-func (m *measure) accept(number float64) (value, bool) {
+// roundedLength is the longest that a plain decimal can be written without a seventh decimal.
+const roundedLength = len(".123456")
+
+// accept converts a number, and reports whether it is possible. One that is rounded is spared that.
+func (m *measure) accept(number float64, rounded bool) (value, bool) {
 	m.tally.Readings++
 	if m.scale != nil {
-		number = m.unit.Convert(number)
+		if number += 0; !rounded || !m.unit.IsOwn() { // −0 is 0
+			number = m.unit.Convert(number)
+		}
 		if m.source&partBit != 0 && !math.IsInf(number, 0) {
 			return value{m.column, m.source, number}, true
 		}
@@ -77,7 +82,7 @@ func (m *measure) read(b *tabular.Batch, row, column int, allowText bool) (value
 		return value{}, false, nil
 	default:
 	}
-	accepted, possible := m.accept(number)
+	accepted, possible := m.accept(number, false)
 	if possible && kind == cell.Bound {
 		m.tally.Bounds++
 	}

@@ -54,7 +54,8 @@ type sheetReader struct {
 }
 
 type rawValue struct {
-	binding int
+	binding int32
+	rounded bool
 	number  float64
 }
 
@@ -99,7 +100,7 @@ func (r *sheetReader) readPlain(layout *sheetLayout, body []byte) bool {
 	from := 0
 	for row, end := range s.ends {
 		for _, raw := range r.raw[from:end] {
-			if accepted, possible := layout.bindings[raw.binding].accept(raw.number); possible {
+			if accepted, possible := layout.bindings[raw.binding].accept(raw.number, raw.rounded); possible {
 				s.values = append(s.values, accepted)
 			}
 		}
@@ -127,14 +128,16 @@ func (r *sheetReader) readPlainRow(layout *sheetLayout, line []byte) (label int8
 			break
 		}
 		number, length := cell.ShortDecimal(line, '.')
+		rounded := length <= roundedLength
 		if length == 0 || length < len(line) && line[length] != '|' {
+			rounded = false
 			if number, length, ok = plainOddCell(line, layout.fields[field] == skippedField); !ok {
 				break
 			}
 		}
 		switch binding := layout.fields[field]; {
 		case binding >= 0 && !math.IsNaN(number):
-			if r.raw = append(r.raw, rawValue{binding, number}); binding == layout.clock {
+			if r.raw = append(r.raw, rawValue{int32(binding), rounded, number}); binding == layout.clock {
 				hour = number
 			}
 		case binding == labelField && (number == 0 || number == 1):

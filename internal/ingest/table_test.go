@@ -2,6 +2,7 @@ package ingest_test
 
 import (
 	"errors"
+	"math"
 	"strings"
 	"testing"
 
@@ -106,6 +107,23 @@ func TestOnsetsBesideATable(t *testing.T) {
 	got := with("stay,onset\n7,\n").read(t)
 	if got.expect(t, "7 HR=80,_,81"); len(got.quality.Notes) != 1 {
 		t.Errorf("notes: %q", got.quality.Notes)
+	}
+}
+
+func TestShortNumbersReadAsLongOnesDo(t *testing.T) {
+	for _, number := range []string{"7", "-0", ".123456", ".1234565", "1.1234567", "12.3456", "1e-7", "-3.25"} {
+		var got [3]uint64
+		for i, e := range []export{
+			table("stay,hour,BaseExcess,SepsisLabel\n7,0, "+number+",0\n", ""), // the space takes it off the fast path
+			table("stay,hour,BaseExcess,SepsisLabel\n7,0,"+number+",0\n", ""),
+			{files: files{"a.psv": "BaseExcess|SepsisLabel\n1|0\n", "b.psv": "BaseExcess|SepsisLabel\n" + number + "|0\n"}},
+		} {
+			stays := e.read(t).stays
+			got[i] = math.Float64bits(stays[len(stays)-1].columns["BaseExcess"][0])
+		}
+		if got[1] != got[0] || got[2] != got[0] {
+			t.Errorf("%s was read as %x", number, got)
+		}
 	}
 }
 

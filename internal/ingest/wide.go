@@ -68,10 +68,20 @@ func (c *wideColumns) columns() []int {
 
 // read appends a row's values.
 func (c *wideColumns) read(b *tabular.Batch, row int, values []value) ([]value, int8, error) {
+	cells, isText := b.Row(row)
 	for i := range c.bindings {
 		binding := &c.bindings[i]
-		if b.IsEmpty(row, binding.at) {
-			continue
+		if isText {
+			if cells.IsEmpty(binding.at) {
+				continue
+			}
+			text := cells.Raw(binding.at)
+			if number, length := cell.ShortDecimal(text, cells.Mark); length == len(text) {
+				if v, possible := binding.accept(number, length <= roundedLength); possible {
+					values = append(values, v)
+				}
+				continue
+			}
 		}
 		v, possible, err := binding.read(b, row, binding.at, false)
 		if err != nil {

@@ -68,16 +68,20 @@ func ShortDecimal(text []byte, mark byte) (value float64, length int) {
 	return value, i
 }
 
+// Mark is the character that is tried first.
+func (d Decimal) Mark() byte {
+	if d >= Comma {
+		return ','
+	}
+	return '.'
+}
+
 // Parse reads a cell as a number. The value is NaN unless the kind is Number or Bound.
 func (d Decimal) Parse(text []byte) (float64, Kind) {
 	if len(text) == 0 || string(text) == "NaN" || string(text) == "NA" {
 		return math.NaN(), Missing
 	}
-	mark := byte('.')
-	if d >= Comma {
-		mark = ','
-	}
-	if value, length := ShortDecimal(text, mark); length == len(text) {
+	if value, length := ShortDecimal(text, d.Mark()); length == len(text) {
 		return value, Number
 	}
 	return d.parseUnusual(Trim(text))

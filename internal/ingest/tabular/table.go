@@ -260,11 +260,24 @@ func (b *Batch) Quote(row, column int) string {
 	return strconv.Quote(string(text))
 }
 
-// IsEmpty is a quick test for the commonest missing cells. Others show when they are read.
-func (b *Batch) IsEmpty(row, column int) bool {
-	if b.typed != nil {
-		return false
-	}
-	i := row*(len(b.table.Header)+1) + column
-	return b.starts[i+1]-b.starts[i] == 1
+// Row is a row of a text table.
+type Row struct {
+	data   []byte
+	starts []uint32
+	Mark   byte // the decimal one
 }
+
+// Row is the quick way to many cells of one row. It reports false for Parquet.
+func (b *Batch) Row(row int) (Row, bool) {
+	if b.typed != nil {
+		return Row{}, false
+	}
+	width := len(b.table.Header) + 1
+	return Row{b.data, b.starts[row*width:][:width], b.table.Clock.Decimal.Mark()}, true
+}
+
+// Raw returns a cell as it was written.
+func (r *Row) Raw(column int) []byte { return r.data[r.starts[column] : r.starts[column+1]-1] }
+
+// IsEmpty is a quick test for the commonest missing cells. Others show when they are read.
+func (r *Row) IsEmpty(column int) bool { return r.starts[column+1]-r.starts[column] == 1 }

@@ -15,6 +15,9 @@ type Unit struct {
 	convert func(float64) float64
 }
 
+// IsOwn reports whether converting only rounds.
+func (u Unit) IsOwn() bool { return u.convert == nil }
+
 // Convert gives the value in the variable's own unit, to six decimals.
 func (u Unit) Convert(value float64) float64 {
 	if u.convert != nil {
