@@ -75,16 +75,22 @@ func (s *session) schedule(ctx context.Context, name string) (client.ScheduleHan
 	return handle, description, notFound(err, "there is no schedule %q. `forewarn schedule list` shows them", name)
 }
 
-func listSchedules(ctx context.Context, s *session) error {
+// scheduled is one of forewarn's schedules.
+type scheduled struct {
+	name        string
+	description *client.ScheduleDescription
+	request     workflows.Request
+}
+
+func (s *session) schedules(ctx context.Context) (all []scheduled, _ error) {
 	entries, err := s.Client.ScheduleClient().List(ctx, client.ScheduleListOptions{})
 	if err != nil {
-		return err
+		return nil, err
 	}
-	rows := [][]string{{"NAME", "STATE", "RUNS", "NEXT (UTC)", "OUTPUT"}}
 	for entries.HasNext() {
 		entry, err := entries.Next()
 		if err != nil {
-			return err
+			return nil, err
 		}
 		name, isOurs := strings.CutPrefix(entry.ID, schedulePrefix)
 		if !isOurs {
@@ -95,19 +101,32 @@ func listSchedules(ctx context.Context, s *session) error {
 		if fault.IsInput(err) {
 			continue
 		} else if err != nil {
-			return err
+			return nil, err
 		}
 		_, request, err := scheduledRequest(description)
 		if err != nil {
-			return err
+			return nil, err
 		}
+		all = append(all, scheduled{name, description, request})
+	}
+	return all, nil
+}
+
+func listSchedules(ctx context.Context, s *session) error {
+	all, err := s.schedules(ctx)
+	if err != nil {
+		return err
+	}
+	rows := [][]string{{"NAME", "STATE", "RUNS", "NEXT (UTC)", "OUTPUT"}}
+	for _, one := range all {
+		description := one.description
 		state, next := "active", "-"
 		if description.Schedule.State.Paused {
 			state = "paused"
 		} else if times := description.Info.NextActionTimes; len(times) > 0 {
 			next = times[0].UTC().Format(time.DateTime)
 		}
-		rows = append(rows, []string{name, state, fmt.Sprint(description.Info.NumActions), next, request.Out})
+		rows = append(rows, []string{one.name, state, fmt.Sprint(description.Info.NumActions), next, one.request.Out})
 	}
 	if len(rows) == 1 {
 		say("No schedules.\n")

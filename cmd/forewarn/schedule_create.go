@@ -60,6 +60,9 @@ func (o *scheduleOptions) create(ctx context.Context, session *session, s *study
 	if err != nil {
 		return err
 	}
+	if err := session.refuseSharedOutput(ctx, name, out); err != nil {
+		return err
+	}
 	spec := client.ScheduleSpec{Intervals: []client.ScheduleIntervalSpec{{Every: o.every}}}
 	if o.cron != "" {
 		spec = client.ScheduleSpec{CronExpressions: []string{o.cron}}
@@ -80,6 +83,7 @@ func (o *scheduleOptions) create(ctx context.Context, session *session, s *study
 	case err != nil:
 		return err
 	}
+	session.awaitListed(ctx, name)
 	session.warnIfUnserved(ctx)
 	say("Created schedule %s. Its runs go to %s.\n", name, out)
 	return nil
