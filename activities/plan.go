@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -77,8 +76,11 @@ func (p planner) plan(ctx context.Context, input PlanInput) (planned Planned, er
 		planned.Inputs = artifact.Digest(source.Files)
 	}
 	// An upload under way may well look faulty, so that is asked first.
-	if j.Series != "" && (surveyErr != nil || planned.Inputs != input.Known) {
-		planned.Unfinished, err = storage.CheckArrival(ctx, site, source, j.Study.Monitor, input.Listing, time.Now())
+	if j.Series != "" {
+		planned.Unfinished, err = p.checkDelivery(ctx, j, input, storage, source, surveyErr)
+	}
+	if surveyErr == nil && planned.Inputs == input.Known {
+		planned.Unfinished = nil // the last run read these very files
 	}
 	if err := cmp.Or(err, surveyErr); planned.Unfinished != nil {
 		return planned, nil

@@ -23,14 +23,55 @@ type Unfinished struct {
 	Listing string        // a digest of the files as they are now
 }
 
-// CheckArrival returns nil if a site's files can be read. A listing that has not changed over an
-// earlier answer's Wait has settled whatever its times say, so a wrong clock cannot block it.
+// Delivery is a site's files at one moment.
+type Delivery struct {
+	Files string    `json:"files"` // a digest of their names and contents
+	Time  time.Time `json:"time"`  // when the marker was written or, without one, the newest file
+}
+
+// Earlier is what earlier checks found.
+type Earlier struct {
+	Finished Delivery // the last one that could be read
+	Listing  string   // from the last Unfinished, once its Wait is over
+}
+
+// CheckArrival returns no Unfinished if a site's files can be read. A listing that has not changed
+// over an earlier answer's Wait has settled whatever its times say, so a wrong clock cannot block it.
 // source is nil if the files make no sense yet.
-func (s *Storage) CheckArrival(ctx context.Context, site *study.Site, source *ingest.Source, monitor study.Monitor, earlierListing string, now time.Time) (*Unfinished, error) {
-	var (
-		newest   time.Time
-		listings []any
-	)
+func (s *Storage) CheckArrival(ctx context.Context, site *study.Site, source *ingest.Source, monitor study.Monitor, earlier Earlier, now time.Time) (Delivery, *Unfinished, error) {
+	objects, err := s.watched(ctx, site, source, monitor)
+	if err != nil {
+		return Delivery{}, nil, err
+	}
+	var found Delivery
+	versions := make([][2]string, len(objects))
+	for i, object := range objects {
+		if versions[i] = [2]string{object.Key, object.Version}; object.Modified.After(found.Time) {
+			found.Time = object.Modified
+		}
+	}
+	found.Files = artifact.Digest(versions)
+	// A removal leaves no time behind, so only the earlier files show it.
+	changed := earlier.Finished.Files != "" && earlier.Finished.Files != found.Files
+	if monitor.Marker != "" {
+		written, unfinished, err := s.checkMarker(ctx, site.Data, monitor.Marker, found.Time)
+		if found.Time = written; unfinished == nil && changed && written.Equal(earlier.Finished.Time) {
+			unfinished = &Unfinished{Reason: "files have changed or gone since the marker " + monitor.Marker + " was written"}
+		}
+		return found, unfinished, err
+	}
+	wait, listing := min(monitor.Settle, monitor.Settle-now.Sub(found.Time)), artifact.Digest(objects)
+	if changed && !found.Time.After(earlier.Finished.Time) {
+		wait = monitor.Settle
+	}
+	if wait <= 0 || listing == earlier.Listing {
+		return found, nil, nil
+	}
+	return found, &Unfinished{Reason: fmt.Sprintf("files changed in the last %s", monitor.Settle), Wait: wait, Listing: listing}, nil
+}
+
+// watched lists the files whose changes show an upload.
+func (s *Storage) watched(ctx context.Context, site *study.Site, source *ingest.Source, monitor study.Monitor) (all []blob.Object, _ error) {
 	for _, location := range site.Locations() {
 		objects, err := s.objects(ctx, *location)
 		if err != nil {
@@ -46,32 +87,20 @@ func (s *Storage) CheckArrival(ctx context.Context, site *study.Site, source *in
 				return !read[object.Key] && monitor.Marker != ""
 			})
 		}
-		listings = append(listings, objects)
-		for _, object := range objects {
-			if object.Modified.After(newest) {
-				newest = object.Modified
-			}
-		}
+		all = append(all, objects...)
 	}
-	if monitor.Marker != "" {
-		return s.checkMarker(ctx, site.Data, monitor.Marker, newest)
-	}
-	wait, listing := min(monitor.Settle, monitor.Settle-now.Sub(newest)), artifact.Digest(listings...)
-	if wait <= 0 || listing == earlierListing {
-		return nil, nil
-	}
-	return &Unfinished{Reason: fmt.Sprintf("files changed in the last %s", monitor.Settle), Wait: wait, Listing: listing}, nil
+	return all, nil
 }
 
 // checkMarker looks for the marker in the data's folder, or beside the data if that is one file.
-func (s *Storage) checkMarker(ctx context.Context, data, marker string, newest time.Time) (*Unfinished, error) {
+func (s *Storage) checkMarker(ctx context.Context, data, marker string, newest time.Time) (written time.Time, _ *Unfinished, _ error) {
 	objects := s.listed[data]
 	if name := path.Base(filepath.ToSlash(data)); len(objects) == 1 && objects[0].Key == name {
 		var err error
 		if objects, err = s.objects(ctx, strings.TrimSuffix(data, name)+marker); fault.IsInput(err) && len(s.inputs.Allow) > 0 {
-			return &Unfinished{Reason: "the marker " + marker + " is not there, or not within --allow"}, nil
+			return written, &Unfinished{Reason: "the marker " + marker + " is not there, or not within --allow"}, nil
 		} else if err != nil && !fault.IsInput(err) {
-			return nil, err
+			return written, nil, err
 		}
 	}
 	var found *blob.Object
@@ -82,9 +111,9 @@ func (s *Storage) checkMarker(ctx context.Context, data, marker string, newest t
 	}
 	switch {
 	case found == nil:
-		return &Unfinished{Reason: "the marker " + marker + " is not there"}, nil
+		return written, &Unfinished{Reason: "the marker " + marker + " is not there"}, nil
 	case found.Modified.Before(newest):
-		return &Unfinished{Reason: "files are newer than the marker " + marker}, nil
+		return written, &Unfinished{Reason: "files are newer than the marker " + marker}, nil
 	}
-	return nil, nil
+	return found.Modified, nil, nil
 }

@@ -18,9 +18,14 @@ func write(t *testing.T, name string) {
 	require.NoError(t, os.WriteFile(name, []byte(time.Now().String()), 0o600))
 }
 
-func arrival(t *testing.T, data string, monitor study.Monitor, listing string, now time.Time) *Unfinished {
-	unfinished, err := NewStorage(study.Access{}, nil).CheckArrival(t.Context(), &study.Site{Reading: study.Reading{Data: data}}, nil, monitor, listing, now)
+func check(t *testing.T, data string, monitor study.Monitor, earlier Earlier, now time.Time) (Delivery, *Unfinished) {
+	found, unfinished, err := NewStorage(study.Access{}, nil).CheckArrival(t.Context(), &study.Site{Reading: study.Reading{Data: data}}, nil, monitor, earlier, now)
 	require.NoError(t, err)
+	return found, unfinished
+}
+
+func arrival(t *testing.T, data string, monitor study.Monitor, listing string, now time.Time) *Unfinished {
+	_, unfinished := check(t, data, monitor, Earlier{Listing: listing}, now)
 	return unfinished
 }
 
@@ -53,4 +58,30 @@ func TestDataSettlesByAgeOrByLyingStill(t *testing.T) {
 	require.Nil(t, arrival(t, folder, monitor, first.Listing, slowClock))
 	write(t, filepath.Join(folder, "b.psv"))
 	require.NotNil(t, arrival(t, folder, monitor, first.Listing, slowClock))
+}
+
+func TestARemovalNeedsANewMarkerOrTimeToSettle(t *testing.T) {
+	for _, monitor := range []study.Monitor{{Marker: "READY"}, {Settle: time.Hour}} {
+		folder, later := t.TempDir(), time.Now().Add(2*time.Hour)
+		for _, name := range []string{"a.psv", "b.psv", "READY"} {
+			write(t, filepath.Join(folder, name))
+		}
+		var earlier Earlier
+		for range 2 {
+			var unfinished *Unfinished
+			earlier.Finished, unfinished = check(t, folder, monitor, earlier, later)
+			require.Nil(t, unfinished)
+		}
+
+		require.NoError(t, os.Remove(filepath.Join(folder, "a.psv")))
+		_, unfinished := check(t, folder, monitor, earlier, later)
+		require.NotNil(t, unfinished)
+		require.Equal(t, monitor.Settle, unfinished.Wait)
+
+		if earlier.Listing = unfinished.Listing; monitor.Marker != "" {
+			write(t, filepath.Join(folder, "READY"))
+		}
+		_, unfinished = check(t, folder, monitor, earlier, later)
+		require.Nil(t, unfinished)
+	}
 }
