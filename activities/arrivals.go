@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/forewarn/forewarn/internal/artifact"
-	"github.com/forewarn/forewarn/internal/describe"
 	"github.com/forewarn/forewarn/internal/icu"
 )
 
@@ -13,74 +12,119 @@ import (
 type arrivals struct {
 	Format   int                `json:"format"`
 	Stays    map[string]arrival `json:"stays"`
-	Excluded map[int]int        `json:"excluded"` // how many stays the site's exclusions took, by tick
-	// Baseline describes the first drop of some size, which came at BaselineTick. Drift is measured from it.
-	Baseline     describe.Profile `json:"baseline"`
-	BaselineTick int              `json:"baseline_tick"`
+	Baseline baseline           `json:"baseline"`
 }
 
+// arrival says which drop a stay belongs to: Included while it is included, and otherwise Read.
 type arrival struct {
-	Tick   int    `json:"tick"`
-	Digest uint64 `json:"digest"`
+	Read     int    `json:"read"`               // the tick that first found it
+	Included int    `json:"included,omitempty"` // the tick that first included it, if one has
+	Digest   uint64 `json:"digest"`
 }
 
 const arrivalsFormat = 1
 
 var arrivalBooks = artifact.Of[arrivals]{Kind: "kept/arrivals.json"}
 
-func newArrivals() *arrivals {
-	return &arrivals{Format: arrivalsFormat, Stays: map[string]arrival{}, Excluded: map[int]int{}}
+func newArrivals() *arrivals { return &arrivals{Format: arrivalsFormat, Stays: map[string]arrival{}} }
+
+// forgetAfter makes new again what came after the last tick that reported on the site.
+func (a *arrivals) forgetAfter(reported int) {
+	for id, known := range a.Stays {
+		if known.Read > reported {
+			delete(a.Stays, id)
+		} else if known.Included > reported {
+			a.Stays[id] = arrival{Read: known.Read}
+		}
+	}
+	if a.Baseline.Tick > reported {
+		a.Baseline = baseline{}
+	}
 }
 
-// note enters the site as it is at a tick, and returns the patients of the drop that this makes.
-// A drop of fewer than least patients joins the next. Noting a tick again changes nothing.
-func (a *arrivals) note(tick int, stays []icu.Stay, excluded int, profile describe.Profile, least int) (patients int) {
-	maps.DeleteFunc(a.Stays, func(_ string, known arrival) bool { return known.Tick >= tick })
-	maps.DeleteFunc(a.Excluded, func(at, _ int) bool { return at >= tick })
-	var fresh, changed []icu.Stay
-	byTick, last := map[int][]icu.Stay{}, 0
-	for _, stay := range stays {
+// note enters the site as it is at a tick, and returns the included patients of the drop that this
+// makes. A drop of fewer than least patients joins the next.
+func (a *arrivals) note(tick int, included, excluded []icu.Stay, least int) (patients int) {
+	// A few changed stays are corrections. Many are other stays under old ids, or a damaged export.
+	if changed := a.noteChanges(included, excluded); icu.CountPatients(changed) >= least {
+		for _, stay := range changed {
+			delete(a.Stays, stay.ID)
+		}
+	}
+	for _, stay := range excluded {
+		if _, isKnown := a.Stays[stay.ID]; !isKnown {
+			a.Stays[stay.ID] = arrival{Read: tick}
+		}
+	}
+	last := 0
+	for _, stay := range included {
 		switch known, isKnown := a.Stays[stay.ID]; {
 		case !isKnown:
-			fresh = append(fresh, stay)
-		case known.Digest != stay.Digest:
-			changed = append(changed, stay)
-			a.Stays[stay.ID] = arrival{known.Tick, stay.Digest}
+			a.Stays[stay.ID] = arrival{tick, tick, stay.Digest}
+		case known.Included == 0:
+			a.Stays[stay.ID] = arrival{known.Read, tick, stay.Digest}
 		default:
-			byTick[known.Tick], last = append(byTick[known.Tick], stay), max(last, known.Tick)
+			last = max(last, known.Included)
 		}
 	}
-	// A few changed stays are corrections. Many are other stays under old ids, or a damaged export.
-	if icu.CountPatients(changed) >= least {
-		fresh = append(fresh, changed...)
+	if last > 0 && a.patientsOf(tick, included) > 0 && a.patientsOf(last, included) < least {
+		a.move(last, tick, included)
+		a.move(last, tick, excluded)
 	}
-	if len(fresh) > 0 && icu.CountPatients(byTick[last]) < least {
-		fresh = append(fresh, byTick[last]...)
-	}
-	for _, stay := range fresh {
-		a.Stays[stay.ID] = arrival{tick, stay.Digest}
-	}
-	a.Excluded[tick], patients = excluded, icu.CountPatients(fresh)
-	if a.BaselineTick >= tick {
-		a.Baseline, a.BaselineTick = describe.Profile{}, 0
-	}
-	if a.BaselineTick == 0 && patients >= least {
-		a.Baseline, a.BaselineTick = profile, tick
-	}
-	return patients
+	return a.patientsOf(tick, included)
 }
 
-// drops lists the ticks that brought the site stays, even if the exclusions took them all.
-func (a *arrivals) drops(stays []icu.Stay) []int {
-	ticks, before := map[int]bool{}, 0
-	for _, stay := range stays {
-		ticks[a.Stays[stay.ID].Tick] = true
-	}
-	for _, tick := range slices.Sorted(maps.Keys(a.Excluded)) {
-		if a.Excluded[tick] > before {
-			ticks[tick] = true
+// noteChanges returns the stays whose vital signs have changed since they were included.
+func (a *arrivals) noteChanges(included, excluded []icu.Stay) (changed []icu.Stay) {
+	check := func(stay icu.Stay) {
+		if known := a.Stays[stay.ID]; known.Included > 0 && known.Digest != stay.Digest {
+			changed = append(changed, stay)
+			a.Stays[stay.ID] = arrival{known.Read, known.Included, stay.Digest}
 		}
-		before = a.Excluded[tick]
+	}
+	for _, stay := range included {
+		check(stay)
+	}
+	for _, stay := range excluded {
+		// One that began as excluded is so again when the drop that ended it is withdrawn.
+		if known := a.Stays[stay.ID]; known.Read == known.Included {
+			check(stay)
+		}
+	}
+	return changed
+}
+
+func (a *arrivals) patientsOf(tick int, included []icu.Stay) int {
+	var drop []icu.Stay
+	for _, stay := range included {
+		if a.Stays[stay.ID].Included == tick {
+			drop = append(drop, stay)
+		}
+	}
+	return icu.CountPatients(drop)
+}
+
+func (a *arrivals) move(from, to int, stays []icu.Stay) {
+	for _, stay := range stays {
+		known := a.Stays[stay.ID]
+		if known.Read == from {
+			known.Read = to
+		}
+		if known.Included == from {
+			known.Included = to
+		}
+		a.Stays[stay.ID] = known
+	}
+}
+
+// drops lists the ticks that brought the stays which the site still has, excluded or not.
+func (a *arrivals) drops(included, excluded []icu.Stay) []int {
+	ticks := map[int]bool{}
+	for _, stay := range included {
+		ticks[a.Stays[stay.ID].Included] = true
+	}
+	for _, stay := range excluded {
+		ticks[a.Stays[stay.ID].Read] = true
 	}
 	return slices.Sorted(maps.Keys(ticks))
 }

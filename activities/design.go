@@ -71,9 +71,9 @@ type Outline struct {
 	Systems    int
 	Candidates int
 	Panels     int
-	// TooFewNew names a site whose worker holds back a scheduled run: its figures before and after
-	// so few new patients would tell of them. Nothing else is set then.
-	TooFewNew string `json:",omitempty"`
+	// HeldBack names a site whose worker holds back a scheduled run: its figures before and after
+	// a change in so few patients would tell of them. Nothing else is set then.
+	HeldBack string `json:",omitempty"`
 }
 
 type designer struct{ *Env }
@@ -107,7 +107,7 @@ func (d designer) design(ctx context.Context, input DesignInput) (outline Outlin
 		return outline, err
 	}
 	if draft.job.Series != "" {
-		if outline.TooFewNew, err = draft.addDropPanels(ctx); outline.TooFewNew != "" || err != nil {
+		if outline.HeldBack, err = draft.addDropPanels(ctx); outline.HeldBack != "" || err != nil {
 			return outline, err
 		}
 	}
@@ -168,6 +168,14 @@ func (d *design) sitesByName() []int {
 	})
 	return order
 }
+
+// dropPanel is the position of a site's newest stays among the panels, or -1.
+func (d *design) dropPanel(site string) int {
+	return slices.IndexFunc(d.Panels, func(p panel) bool { return p.IsDrop && p.Name == site })
+}
+
+// view shows the design as far as it has come.
+func (d *drafting) view() *view { return &view{d.Env, d.job, &d.design} }
 
 func (d *drafting) heldOut(stay *icu.Stay) bool { return foldOf(stay, d.job.Study.Seed) == 0 }
 

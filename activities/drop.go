@@ -33,8 +33,8 @@ func recall[T any](ctx context.Context, e *Env, kind artifact.Of[T], key artifac
 }
 
 // addDropPanels adds, for each site, the stays of its latest drops that no model was trained on.
-// It stops at a guarded site with too few new patients, and returns its name.
-func (d *drafting) addDropPanels(ctx context.Context) (tooFewNew string, _ error) {
+// It stops at a guarded site where too few patients have changed, and returns its name.
+func (d *drafting) addDropPanels(ctx context.Context) (heldBack string, _ error) {
 	trainedOn, err := d.trainedOn(ctx)
 	if err != nil {
 		return "", err
@@ -45,42 +45,69 @@ func (d *drafting) addDropPanels(ctx context.Context) (tooFewNew string, _ error
 	}
 	for s := range d.Sites {
 		site := &d.Sites[s]
-		book, patients, err := d.noteArrivals(ctx, s, least)
+		siteRoster, err := shared(ctx, d.Env, rosters, site.Roster)
 		if err != nil {
 			return "", err
 		}
-		if patients > 0 && d.tooFew(patients) {
-			return site.Name, nil
+		book, err := d.arrivalsOf(ctx, site.Name)
+		if err != nil {
+			return "", err
 		}
-		drops := book.drops(d.stays[s])
+		patients := book.note(d.job.Tick, d.stays[s], siteRoster.Excluded, least)
+		drops := book.drops(d.stays[s], siteRoster.Excluded)
 		since := drops[max(0, len(drops)-d.job.Study.Monitor.Drops)]
 		site.HasNews = drops[len(drops)-1] == d.job.Tick
 		set := d.choose(func(at int, stay *icu.Stay) bool {
-			return at == s && book.Stays[stay.ID].Tick >= since && !trainedOn(at, stay)
+			return at == s && book.Stays[stay.ID].Included >= since && !trainedOn(at, stay)
 		})
 		if set.Patients >= least {
 			d.Panels = append(d.Panels, panel{Name: site.Name, IsDrop: true, Set: set})
+		}
+		if exposes, err := d.view().wouldExpose(ctx, s); err != nil {
+			return "", err
+		} else if exposes || patients > 0 && d.tooFew(patients) {
+			return site.Name, nil
+		}
+		if err := d.updateBaseline(ctx, s, &book.Baseline, patients, least); err != nil {
+			return "", err
+		}
+		if err := arrivalBooks.Put(ctx, d.store, arrivalBooks.Name(d.job.Series, site.Name), book); err != nil {
+			return "", err
 		}
 	}
 	return "", nil
 }
 
-func (d *drafting) noteArrivals(ctx context.Context, site, least int) (book *arrivals, patients int, err error) {
-	key := arrivalBooks.Name(d.job.Series, d.Sites[site].Name)
-	if book, err = recall(ctx, d.Env, arrivalBooks, key); err != nil {
-		return nil, 0, err
-	} else if book == nil {
-		book = newArrivals()
+// arrivalsOf is a site's book without the entries of ticks that failed, or that went on without the site.
+func (d *drafting) arrivalsOf(ctx context.Context, site string) (*arrivals, error) {
+	book, err := recall(ctx, d.Env, arrivalBooks, arrivalBooks.Name(d.job.Series, site))
+	if book == nil {
+		return newArrivals(), err
 	}
-	if err := checkFormat("a schedule's list of stays", book.Format, arrivalsFormat); err != nil {
-		return nil, 0, err
+	book.forgetAfter(d.job.Reported[site])
+	return book, checkFormat("a schedule's list of stays", book.Format, arrivalsFormat)
+}
+
+// updateBaseline sets a site's baseline at its first drop of least patients, and then follows corrections.
+func (d *drafting) updateBaseline(ctx context.Context, site int, b *baseline, newPatients, least int) error {
+	if b.Tick == 0 && newPatients >= least {
+		description, err := d.describeSite(ctx, d.Sites[site])
+		*b = newBaseline(d.job.Tick, d.stays[site], description.Profile)
+		return err
 	}
-	description, err := d.describeSite(ctx, d.Sites[site])
-	if err != nil {
-		return nil, 0, err
+	stays := b.revise(d.job.Tick, d.job.Reported[d.Sites[site].Name], d.stays[site], least)
+	if stays == nil {
+		return nil
 	}
-	patients = book.note(d.job.Tick, d.stays[site], description.Exclusions.Total(), description.Profile, least)
-	return book, patients, arrivalBooks.Put(ctx, d.store, key, book)
+	ids := map[string]bool{}
+	for _, stay := range stays {
+		ids[stay.ID] = true
+	}
+	profile, err := d.view().profile(ctx, d.choose(func(at int, stay *icu.Stay) bool { return at == site && ids[stay.ID] }))
+	if err == nil {
+		b.describe(stays, *profile)
+	}
+	return err
 }
 
 // trainedOn tells the stays that any system but a baseline would score in-sample.
@@ -114,8 +141,7 @@ func (d *drafting) trainedOn(ctx context.Context) (func(site int, stay *icu.Stay
 // drop reports on the newest stays of the site of panel Index.
 func (r releaser) drop(ctx context.Context, task Task) (*report.Drop, error) {
 	name, repeated := r.design.Sites[task.Index].Name, !r.design.Sites[task.Index].HasNews
-	task.Index = slices.IndexFunc(r.design.Panels, func(p panel) bool { return p.IsDrop && p.Name == name })
-	if task.Index < 0 {
+	if task.Index = r.design.dropPanel(name); task.Index < 0 {
 		return &report.Drop{Repeated: repeated}, nil
 	}
 	set := r.design.Panels[task.Index].Set
@@ -123,12 +149,7 @@ func (r releaser) drop(ctx context.Context, task Task) (*report.Drop, error) {
 	if err != nil {
 		return nil, err
 	}
-	request, err := sitedata.Request(&r.job.Study, &study.Site{}, r.job.Saved)
-	if err != nil {
-		return nil, err
-	}
-	key := dropProfiles.Name(set.Digest, request.Variables)
-	profile, err := dropProfiles.Obtain(ctx, r.store, key, func() (*describe.Profile, error) { return r.profile(ctx, set, request.Variables) })
+	profile, err := r.profile(ctx, set)
 	if err != nil {
 		return nil, err
 	}
@@ -136,11 +157,20 @@ func (r releaser) drop(ctx context.Context, task Task) (*report.Drop, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &report.Drop{Repeated: repeated, Stays: set.Stays, Profile: *profile, Figures: figures, Shift: describe.Shift(book.Baseline, *profile)}, nil
+	return &report.Drop{Repeated: repeated, Stays: set.Stays, Profile: *profile, Figures: figures, Shift: describe.Shift(book.Baseline.Profile, *profile)}, nil
 }
 
-func (r releaser) profile(ctx context.Context, set staySet, variables []icu.Variable) (*describe.Profile, error) {
-	g, err := r.gather(ctx, set)
+func (v *view) profile(ctx context.Context, set staySet) (*describe.Profile, error) {
+	request, err := sitedata.Request(&v.job.Study, &study.Site{}, v.job.Saved)
+	if err != nil {
+		return nil, err
+	}
+	key := dropProfiles.Name(set.Digest, request.Variables)
+	return dropProfiles.Obtain(ctx, v.store, key, func() (*describe.Profile, error) { return v.tallyProfile(ctx, set, request.Variables) })
+}
+
+func (v *view) tallyProfile(ctx context.Context, set staySet, variables []icu.Variable) (*describe.Profile, error) {
+	g, err := v.gather(ctx, set)
 	if err != nil {
 		return nil, err
 	}
@@ -149,7 +179,7 @@ func (r releaser) profile(ctx context.Context, set staySet, variables []icu.Vari
 		mutex sync.Mutex
 	)
 	err = parallel.For(ctx, len(g.shards), func(i int) error {
-		cohort, err := r.take(ctx, g.shards[i].shard, g.shards[i].stays(g.stays))
+		cohort, err := v.take(ctx, g.shards[i].shard, g.shards[i].stays(g.stays))
 		if err != nil {
 			return err
 		}

@@ -19,11 +19,12 @@ import (
 
 // roster lists a site's included stays, in the order of icu.Compare.
 type roster struct {
-	Shards  []string // their ids
-	Entries []rosterEntry
-	Groups  [][]string // each combination of subgroups that occurs
-	Tally   *describe.Tally
-	Site    []byte // a report.Site that has no figures yet, as JSON
+	Shards   []string // their ids
+	Entries  []rosterEntry
+	Excluded []icu.Stay // as in shardSummary, in no order
+	Groups   [][]string // each combination of subgroups that occurs
+	Tally    *describe.Tally
+	Site     []byte // a report.Site that has no figures yet, as JSON
 }
 
 type rosterEntry struct {
@@ -132,6 +133,7 @@ func (e *enrolment) add(shardID string, summary *shardSummary) error {
 		e.Entries = append(e.Entries, rosterEntry{stay, int32(len(e.Shards)), groups})
 	}
 	e.Shards = append(e.Shards, shardID)
+	e.Excluded = append(e.Excluded, summary.Excluded...)
 	e.read = append(e.read, summary.Read...)
 	e.exclusions.Add(summary.Exclusions)
 	e.Tally.Add(summary.Tally)

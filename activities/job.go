@@ -19,6 +19,8 @@ type job struct {
 	Series  string    // set for a schedule's runs
 	Tick    int       // counts the schedule's runs that did work, from 1
 	Created time.Time // when the schedule was
+	// Reported has, by site, the last tick that counted with that site's figures in it.
+	Reported map[string]int
 }
 
 var jobs = artifact.Of[job]{Kind: "jobs.json"}
@@ -50,7 +52,8 @@ type OpenInput struct {
 // Opened is a run's job, under Key, and what the schedule's last run left.
 type Opened struct {
 	Done
-	// Inputs has the digest of each site's files at that run. It is empty if the study or the build has changed since.
+	// Inputs has the digest of each site's files at that run. It is empty if the schedule was created,
+	// or the build has changed, since.
 	Inputs      map[string]string `json:",omitempty"`
 	GatesFailed int               `json:",omitempty"`
 	Models      artifact.Key      `json:",omitempty"` // the models to keep frozen
@@ -83,8 +86,9 @@ func (o opener) continueSeries(ctx context.Context, j *job) (opened Opened, _ er
 	if err != nil {
 		return opened, err
 	}
-	j.Tick, opened.GatesFailed = past.Tick+1, past.Failed
-	if past.Settings == j.settingsDigest() {
+	j.Tick, j.Reported, opened.GatesFailed = past.Tick+1, past.Reported, past.Failed
+	// Since an earlier schedule's last run, its output may have been removed or replaced.
+	if past.Created.Equal(j.Created) && past.Settings == j.settingsDigest() {
 		opened.Inputs = past.Inputs
 	}
 	switch {

@@ -3,17 +3,21 @@ package activities
 import (
 	"context"
 	"encoding/json"
+	"fmt"
+	"slices"
 
 	"github.com/forewarn/forewarn/internal/artifact"
 	"github.com/forewarn/forewarn/internal/describe"
 	"github.com/forewarn/forewarn/internal/icu"
 	"github.com/forewarn/forewarn/internal/ingest"
+	"github.com/forewarn/forewarn/internal/seeded"
 	"github.com/forewarn/forewarn/internal/sitedata"
 )
 
 // shardSummary goes with a shard's hourly table.
 type shardSummary struct {
 	Stays      []icu.Stay // those included; Start points into the table
+	Excluded   []icu.Stay // the others, with only ID, Patient, Digest and Content
 	Read       []string   // the ids of all stays, excluded or not
 	Exclusions icu.Exclusions
 	Quality    []byte // an ingest.Quality, as JSON
@@ -84,11 +88,26 @@ func summarise(cohort *icu.Cohort, how reading) *shardSummary {
 		summary.Read = append(summary.Read, stay.ID)
 	}
 	cohort.Recognise()
+	read := slices.Clone(cohort.Stays)
 	summary.Exclusions = cohort.Exclude(how.MinOnset)
+	summary.Excluded = leftOut(read, cohort.Stays)
 	cohort.Group(len(icu.BuiltinGroupings) + len(how.Request.Subgroups))
 	cohort.Fingerprint()
 	summary.Stays, summary.Tally = cohort.Stays, describe.NewTally(cohort, how.Request.Variables)
 	return summary
+}
+
+// leftOut lists the stays that are not among those included, which are in the same order.
+func leftOut(read, included []icu.Stay) (excluded []icu.Stay) {
+	for _, stay := range read {
+		if len(included) > 0 && included[0].ID == stay.ID {
+			included = included[1:]
+			continue
+		}
+		content := seeded.Hash(stay.Digest, stay.ID, fmt.Sprint(stay.Rows, stay.Open, stay.Septic, stay.Onset))
+		excluded = append(excluded, icu.Stay{ID: stay.ID, Patient: stay.Patient, Digest: stay.Digest, Content: content})
+	}
+	return excluded
 }
 
 func (e *Env) hasAll(ctx context.Context, keys ...artifact.Key) (bool, error) {

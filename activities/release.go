@@ -50,6 +50,9 @@ func (r releaser) release(ctx context.Context, task Task) (Done, error) {
 			}
 		}
 	}
+	if err := r.recordDisclosures(ctx); err != nil {
+		return Done{}, err
+	}
 	key, err := releases.Add(ctx, r.store, &all)
 	return Done{Key: key}, err
 }

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"path"
 	"slices"
 	"strings"
 	"testing"
@@ -138,6 +139,21 @@ func TestDriftGateCatchesOtherWaysForAFeedToBreak(t *testing.T) {
 	}
 }
 
+func TestDriftIsMeasuredFromTheFirstDropAsCorrected(t *testing.T) {
+	t.Parallel()
+	d := scheduled(t, withBrokenThermometer(stays(north, 0, 100)), settings{"monitor": "{settle: 0s}", "gates": "[{figure: value_drift, variable: Temp, at_most: 0.5}]"})
+	d.tick()
+	d.deliver("ward", stays(north, 0, 100))
+	d.start(trigger...).expect(gateFailed) // this might as well be a damaged export
+	d.deliver("ward", stays(north, 100, 60))
+	d.tick()
+
+	d.write("ward/"+idMark+"short.psv", strings.Join(strings.SplitAfter(d.read("ward/"+calmStay(stays(north, 0, 100))), "\n")[:4], ""))
+	d.start(trigger...).expect(gateFailed)
+	d.remove("ward/" + idMark + "short.psv")
+	d.tick()
+}
+
 var learning = settings{"train": "[ward]", "systems": "[trend-logistic]", "monitor": "{settle: 0s}"}
 
 func TestScheduleKeepsItsModelFrozen(t *testing.T) {
@@ -183,7 +199,14 @@ func TestScheduleWaitsForTheMarker(t *testing.T) {
 	d.write("ward/READY", "again")
 	all, _ := included(stays(north, 0, 90))
 	equal(t, "the stays", d.tick().summary("ward", "news2").number("stays"), float64(all))
+
+	d.write("ward/READY", "with nothing new")
+	d.mentions(d.succeed(trigger...), "Skipped", "nothing is new")
+	d.remove("ward/" + calmStay(stays(north, 0, 60)))
+	d.mentions(d.succeed(trigger...), "Skipped", "gone since the marker")
 	equal(t, "the runs kept", len(d.keptRuns()), 2)
+	d.write("ward/READY", "with nothing new")
+	equal(t, "the stays", d.tick().summary("ward", "news2").number("stays"), float64(all-1))
 }
 
 func TestScheduleLetsFilesSettle(t *testing.T) {
@@ -247,6 +270,25 @@ func TestScheduleMadeAgainAppliesItsNewGates(t *testing.T) {
 	d.succeed(createPaused...)
 	d.mentions(d.start(trigger...).expect(gateFailed).stderr.String(), "nobody was told", "404")
 	equal(t, "the webhook's address being in the output", anyHas(d.files("watch"), "/secret"), false)
+}
+
+func TestScheduleMadeAgainPublishesAndKeepsTheEarlierHistory(t *testing.T) {
+	t.Parallel()
+	d := scheduled(t, stays(north, 0, 60), settings{"monitor": "{settle: 0s}"})
+	d.mentions(d.refuse(append(createPaused, "--name", "other")...), `schedule "study" already keeps its runs`)
+	first, text := d.tick(), d.read("study.yaml")
+	again := func(study string) output {
+		d.succeed("schedule", "delete", "study")
+		d.write("study.yaml", study)
+		d.succeed(createPaused...)
+		return d.tick()
+	}
+	again(text + "window: 6\n")
+	runs := d.keptRuns()
+	d.mentions(d.read("watch/histories/"+path.Base(runs[0])+"/history.html"), "../../"+runs[0]+"/report.html")
+	again(text).equalsIn(first, "summary.csv")
+	d.mentions(d.read("watch/history.html"), runs[0], d.keptRuns()[2])
+	d.mentions(d.read("watch/histories/"+path.Base(runs[1])+"/history.html"), "../../"+runs[1]+"/report.html")
 }
 
 func TestScheduleIsPausedResumedAndDeleted(t *testing.T) {

@@ -147,11 +147,19 @@ func TestScheduleWatchesASiteThroughItsOwnWorker(t *testing.T) {
 	newStays, _ := included(drop)
 	equal(t, "the drop's stays", d.tick().results().Sites[0].Drop.Stays, newStays)
 
+	file := "ward/" + calmStay(stays(north, 0, 100))
+	whole := d.read(file)
+	d.setCell(file, 2, "HR", "123.5")
+	d.mentions(d.succeed(trigger...), "Skipped", "holds the run back")
+	d.remove(file)
+	d.mentions(d.succeed(trigger...), "Skipped", "holds the run back")
+	d.write(file, whole)
+
 	d.deliver("ward", stays(north, 160, 30))
-	d.mentions(d.succeed(trigger...), "Skipped", "more new patients")
+	d.mentions(d.succeed(trigger...), "Skipped", "holds the run back")
 	d.deliver("ward", stays(north, 190, 30))
 	newStays, _ = included(stays(north, 160, 60))
 	equal(t, "the stays of two small drops", d.tick().results().Sites[0].Drop.Stays, newStays)
 	holdsNoPatientData(t, "the coordinator's store", d.files(defaultStore))
-	holdsNoPatientData(t, "Temporal's history", opened(t, d.histories(4)))
+	holdsNoPatientData(t, "Temporal's history", opened(t, d.histories(6)))
 }

@@ -44,8 +44,8 @@ func (g *group) parse(ctx workflow.Context) error {
 		input.Rosters = append(input.Rosters, roster.Key)
 	}
 	g.outline, err = call[activities.Outline](ctx, &g.runner, g.at, activities.Design, input)
-	if g.outline.TooFewNew != "" {
-		return &unfinishedDrop{g.outline.TooFewNew, "its worker waits for more new patients"}
+	if g.outline.HeldBack != "" {
+		return &unfinishedDrop{g.outline.HeldBack, "its worker holds the run back until more patients are new, corrected or removed, since the figures would tell of so few"}
 	}
 	return err
 }

@@ -37,6 +37,22 @@ func Publish(ctx context.Context, location, runName string, files, top map[strin
 	return blob.ExplainDisk(publishToFolder(location, run, files, top))
 }
 
+// PublishBeside writes files into a folder of their own beside the runs, which Publish leaves alone.
+func PublishBeside(ctx context.Context, location, folder string, files map[string][]byte) error {
+	if blob.IsS3(location) {
+		store, err := blob.Open(ctx, location, blob.Options{})
+		if err != nil {
+			return err
+		}
+		return putAll(ctx, store, folder+"/", files)
+	}
+	staged, err := stageAll(filepath.Join(location, folder), files)
+	if err != nil {
+		return err
+	}
+	return staged.Commit()
+}
+
 func publishToFolder(dir, run string, files, top map[string][]byte) error {
 	history, err := stageAll(dir, top)
 	if err != nil {
