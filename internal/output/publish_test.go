@@ -13,13 +13,17 @@ import (
 func publishTwoRuns(t *testing.T, location string) (want tree) {
 	for _, run := range []string{"one", "two", "two"} {
 		must(t, Publish(t.Context(), location, run, tree{"report.html": run}.bytes(), tree{"history.html": "up to " + run}.bytes()))
+		must(t, PublishBeside(t.Context(), location, "histories/"+run, tree{"history.html": run}.bytes()))
 	}
 	for _, run := range []string{"", "..", "a/b"} {
 		if Publish(t.Context(), location, run, nil, nil) == nil {
 			t.Errorf("a run was named %q", run)
 		}
 	}
-	return tree{"runs/one/report.html": "one", "runs/two/report.html": "two", "history.html": "up to two"}
+	return tree{
+		"runs/one/report.html": "one", "runs/two/report.html": "two", "history.html": "up to two",
+		"histories/one/history.html": "one", "histories/two/history.html": "two",
+	}
 }
 
 func TestPublishToFolder(t *testing.T) {
