@@ -71,16 +71,18 @@ type row struct {
 // Census counts the stays of each group, and suppresses what would single out fewer than MinPatients
 // patients. It reads no score, so every system shows the same cells. The stays are in order of site.
 func Census(stays []icu.Stay, groupings []string) []Grouping {
-	census := make([]Grouping, len(groupings))
-	for g, name := range groupings {
-		// A cell hidden at one site is hidden in the pool, or the other sites could be subtracted from it.
-		pool := map[string]*row{}
-		for from, to := 0, 0; from < len(stays); from = to {
-			for to < len(stays) && stays[to].Site == stays[from].Site {
-				to++
-			}
-			for group, own := range suppress(tabulate(stays[from:to], g)) {
-				pooled := rowOf(pool, group)
+	// A cell hidden at one site is hidden in the pool, or the other sites could be subtracted from it.
+	pools := make([]map[string]*row, len(groupings))
+	for g := range pools {
+		pools[g] = map[string]*row{}
+	}
+	for from, to := 0, 0; from < len(stays); from = to {
+		for to < len(stays) && stays[to].Site == stays[from].Site {
+			to++
+		}
+		for g, table := range suppressAll(stays[from:to], len(groupings)) {
+			for group, own := range table.rows {
+				pooled := rowOf(pools[g], group)
 				pooled.named = pooled.named || own.named
 				for outcome := range pooled.cells {
 					pooled.cells[outcome].stays += own.cells[outcome].stays
@@ -88,9 +90,27 @@ func Census(stays []icu.Stay, groupings []string) []Grouping {
 				}
 			}
 		}
-		census[g] = publish(name, pool)
+	}
+	census := make([]Grouping, len(groupings))
+	for g, name := range groupings {
+		census[g] = publish(name, pools[g])
 	}
 	return census
+}
+
+// suppressAll tabulates one site. A grouping gives way to those before it, so that a study's own
+// change nothing in the built-in ones.
+func suppressAll(stays []icu.Stay, groupings int) []*tabulation {
+	var tables []*tabulation
+	for g := range groupings {
+		table := tabulate(stays, g)
+		suppress(table.rows)
+		for again := true; again; {
+			again = slices.ContainsFunc(tables, func(earlier *tabulation) bool { return table.hideNested(earlier, stays) })
+		}
+		tables = append(tables, table)
+	}
+	return tables
 }
 
 func rowOf(table map[string]*row, group string) *row {
@@ -109,20 +129,21 @@ func groupOf(stay *icu.Stay, g int) string {
 	return stay.Groups[g]
 }
 
-func tabulate(stays []icu.Stay, g int) map[string]*row {
-	table := map[string]*row{}
+func tabulate(stays []icu.Stay, g int) *tabulation {
+	table := &tabulation{map[string]*row{}, make([]*cell, len(stays))}
 	for i := range stays {
 		stay := &stays[i]
-		c := &rowOf(table, groupOf(stay, g)).cells[count(stay.Septic)]
+		c := &rowOf(table.rows, groupOf(stay, g)).cells[count(stay.Septic)]
 		c.stays++
 		c.Add(stay.Site, stay.Patient)
+		table.cellOf[i] = c
 	}
 	return table
 }
 
 // suppress hides small cells. Each outcome's total is published, so it then hides the next smallest
 // until the hidden cells together hold enough patients, and if they never do, all.
-func suppress(table map[string]*row) map[string]*row {
+func suppress(table map[string]*row) {
 	var columns [2][]*cell
 	for _, group := range slices.Sorted(maps.Keys(table)) {
 		r := table[group]
@@ -154,7 +175,6 @@ func suppress(table map[string]*row) map[string]*row {
 			c.hidden = c.hidden || hidden.small()
 		}
 	}
-	return table
 }
 
 func publish(name string, table map[string]*row) Grouping {

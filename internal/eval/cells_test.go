@@ -25,6 +25,44 @@ func patientsWith(stays []icu.Stay, chosen func(*icu.Stay) bool) int {
 	return icu.CountPatients(slices.DeleteFunc(slices.Clone(stays), func(s icu.Stay) bool { return !chosen(&s) }))
 }
 
+// A reader who knows which wards make up a unit can take the shown ones from it.
+func TestNoSmallRestShowsWhereOneGroupingDividesAnother(t *testing.T) {
+	shownWards := 0
+	for seed := range uint64(300) {
+		random := rand.New(rand.NewPCG(seed, 6))
+		unitAt := int(seed % 2)
+		var stays []icu.Stay
+		for ward := range 7 {
+			for range []int{3, 12, 20, 40}[random.IntN(4)] {
+				groups := []string{fmt.Sprint(ward), fmt.Sprint(ward)}
+				groups[unitAt] = fmt.Sprint(ward % 3)
+				stays = append(stays, icu.Stay{Patient: fmt.Sprint(len(stays)), Groups: groups})
+			}
+		}
+		census := Census(stays, []string{"first", "second"})
+		shown := func(g int, stay *icu.Stay) bool { return shownIn(census[g], &icu.Stay{Groups: stay.Groups[g:]}) }
+		rests := map[string]int{}
+		for i := range stays {
+			switch stay := &stays[i]; {
+			case shown(1-unitAt, stay):
+				shownWards++
+			case shown(unitAt, stay):
+				rests[stay.Groups[unitAt]]++
+			default:
+				rests["hidden units"]++
+			}
+		}
+		for unit, rest := range rests {
+			if rest < MinPatients {
+				t.Fatalf("seed %d leaves %d patients of %s", seed, rest, unit)
+			}
+		}
+	}
+	if shownWards < 20_000 {
+		t.Errorf("only %d stays are in shown wards", shownWards)
+	}
+}
+
 func lumpy(random *rand.Rand, site string) (stays []icu.Stay) {
 	for _, group := range []string{"", "w", "x", "y", "z"} {
 		for _, septic := range []bool{false, true} {
