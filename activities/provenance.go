@@ -79,7 +79,7 @@ func (l *trainingList) saw(stay *icu.Stay, byFolds bool) bool {
 }
 
 // noteOverlap says how many of a panel's stays the model that judges them was trained on.
-func (v *view) noteOverlap(ctx context.Context, notes *report.SystemNotes, p *panel, c *candidate, m *system.Model) error {
+func (v *view) noteOverlap(ctx context.Context, notes *report.SystemNotes, p *panel, c *candidate, m *system.Model) (err error) {
 	isSaved := v.science().Systems[c.System].Model != ""
 	isReference := p.Name == study.PooledSite || v.job.Study.IsReference(p.Name)
 	switch {
@@ -88,8 +88,10 @@ func (v *view) noteOverlap(ctx context.Context, notes *report.SystemNotes, p *pa
 	case !isSaved && v.design.Inherited == "":
 		if len(v.science().Train) == 0 || v.science().Validation == study.InSample {
 			notes.SeenStays = p.Set.Stays
+		} else if v.science().Validation != study.LeaveOneSiteOut {
+			notes.SeenStays, err = v.countCopies(ctx, p.Set, c.Reference)
 		}
-		return nil
+		return err
 	}
 	list, err := v.trainingListOf(ctx, m)
 	if err != nil {
@@ -115,6 +117,32 @@ func (v *view) noteOverlap(ctx context.Context, notes *report.SystemNotes, p *pa
 		}
 	}
 	return nil
+}
+
+// countCopies counts the judged stays whose readings are also another patient's among the training
+// stays. A split by patient does not keep those apart.
+func (v *view) countCopies(ctx context.Context, judged, training staySet) (copies int, err error) {
+	trained, err := v.gather(ctx, training)
+	if err != nil {
+		return 0, err
+	}
+	owners := map[uint64][]string{} // two are enough
+	for i := range trained.stays {
+		stay := &trained.stays[i]
+		if known := owners[stay.Digest]; stay.Digest != 0 && len(known) < 2 && !slices.Contains(known, stay.Patient) {
+			owners[stay.Digest] = append(known, stay.Patient)
+		}
+	}
+	g, err := v.gather(ctx, judged)
+	if err != nil {
+		return 0, err
+	}
+	for i := range g.stays {
+		if slices.ContainsFunc(owners[g.stays[i].Digest], func(owner string) bool { return owner != g.stays[i].Patient }) {
+			copies++
+		}
+	}
+	return copies, nil
 }
 
 func checkFormat(what string, format, known int) error {
