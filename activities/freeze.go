@@ -132,6 +132,7 @@ func (f freezer) finish(ctx context.Context, index int) (one finished, _ error) 
 		return one, err
 	}
 	m := *loaded.Model
+	m.Outcome = f.science().Outcome
 	if m.Thresholds, err = f.thresholds(ctx, index); err != nil {
 		return one, err
 	}
@@ -169,7 +170,7 @@ func (f freezer) frozenPoint(ctx context.Context, index int, m *system.Model) (*
 		at := slices.IndexFunc(m.Thresholds, func(t eval.Threshold) bool { return t.Value == named[0] })
 		return &eval.Frozen{Threshold: m.Thresholds[at], Basis: eval.Named}, nil
 	}
-	if m.Frozen != nil && m.Frozen.Basis == eval.Hindsight {
+	if m.Frozen != nil && m.Frozen.Basis == eval.Hindsight && f.design.Inherited != "" {
 		return new(*m.Frozen), nil
 	} else if m.Frozen != nil {
 		return &eval.Frozen{Threshold: m.Frozen.Threshold, Basis: eval.Saved}, nil

@@ -142,6 +142,32 @@ func TestLeakageIsRefused(t *testing.T) {
 	d.mentions(d.refuse("check", "study.yaml"), "leakage")
 }
 
+func TestCopiesAcrossASplitAreInSample(t *testing.T) {
+	t.Parallel()
+	for _, validation := range []string{"holdout", "cv"} {
+		d := oneWard(t, stays(north, 0, 150), settings{"systems": "[trend-logistic]", "train": "[ward]", "validation": validation})
+		equal(t, "in_sample without copies", d.run().summary("ward", "trend-logistic")["in_sample"], "false")
+		d.deliver("ward", withRandomIDs(stays(north, 0, 150)))
+		equal(t, "in_sample with them", d.run().summary("ward", "trend-logistic")["in_sample"], "true")
+	}
+}
+
+func TestWhatCannotBeComparedSaysWhy(t *testing.T) {
+	t.Parallel()
+	d, calm := oneWard(t, stays(south, 0, 300), settings{"window": "3", "snooze": "12"}), stays(north, 0, 60)
+	d.run()
+	d.mentions(d.read("out/report.html"), "Not even screening everyone catches")
+	for i := range calm.Stays {
+		calm.Stays[i].Septic = false
+	}
+	d.deliver("calm", calm)
+	d.study(rulesOnly, settings{"sites": "[{data: calm}, {data: ward}]"})
+	news := d.run().summary("ward", "news2")
+	equal(t, "the comparison with a timetable that knows no onset", news["burden_over_timetable"], "")
+	equal(t, "that with always-on being missing", news["burden_over_always_on"] == "", false)
+	d.mentions(d.read("out/report.html"), "No timetable could be made", "No threshold could be frozen")
+}
+
 func TestSitesMayShareIDs(t *testing.T) {
 	t.Parallel()
 	d, namesakes := twoHospitals(t), south

@@ -184,6 +184,29 @@ func TestExplainShowsOneStay(t *testing.T) {
 	equal(t, "the page's presence", d.exists("none.html"), false)
 }
 
+func TestExplainClaimsNoMoreThanTheDataSays(t *testing.T) {
+	t.Parallel()
+	d := oneWard(t, stays(north, 0, 60), settings{"outcome": "kidney injury"})
+	d.run()
+	for text, want := range map[string]string{
+		"HR\n80\n81\n":                 "does not say who had kidney injury",
+		"HR|SepsisLabel\n80|1\n81|1\n": "the onset is not known",
+		"HR|SepsisLabel\n80|0\n81|1\n": "onset of kidney injury at hour 7",
+	} {
+		d.write("one/a.psv", text)
+		d.succeed("explain", "out/models/news2.json", "one", "--stay", "a", "--out", "stay.html")
+		d.mentions(d.read("stay.html"), want)
+	}
+}
+
+func TestAThresholdSetWithHindsightIsOnlySavedElsewhere(t *testing.T) {
+	t.Parallel()
+	d := twoHospitals(t, settings{"systems": "[trend-logistic]", "validation": "in-sample", "resamples": "0"})
+	d.succeed("run", "study.yaml", "--out", "first")
+	d.study(rulesOnly, settings{"sites": "[{name: north, data: south}]", "systems": "[{name: saved, model: first/models/trend-logistic.json}]"})
+	equal(t, "the basis", d.run().summary("north", "saved")["frozen_basis"], "saved")
+}
+
 // challengeScore runs the command of that name.
 func (d *desk) challengeScore(labels, predictions string) row {
 	d.Helper()

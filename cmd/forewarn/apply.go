@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"math"
@@ -71,8 +72,11 @@ func (f *applyFlags) resolve(command *cobra.Command, modelName, data string) (a 
 	}
 	a.request.Unlabelled, a.request.Subgroups = true, nil
 
-	if saved := a.model.Frozen; saved != nil && saved.Snooze > 0 && !studyfile.IsStudyFile(data) {
-		a.study.Snooze = saved.Snooze
+	if !studyfile.IsStudyFile(data) {
+		a.study.Outcome = cmp.Or(a.model.Outcome, a.study.Outcome)
+		if saved := a.model.Frozen; saved != nil {
+			a.study.Snooze = cmp.Or(saved.Snooze, a.study.Snooze)
+		}
 	}
 	named := spec.Thresholds
 	if command.Flags().Changed("threshold") {

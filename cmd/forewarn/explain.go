@@ -60,7 +60,7 @@ func (a *application) explain(ctx context.Context, id string) ([]byte, error) {
 		one     *icu.Cohort
 		example string
 	)
-	_, err := a.read(ctx, func(cohort *icu.Cohort) error {
+	quality, err := a.read(ctx, func(cohort *icu.Cohort) error {
 		for i, stay := range cohort.Stays {
 			if example = stay.ID; ingest.CanonicalID(stay.ID) == ingest.CanonicalID(id) && (one == nil || stay.ID == id) {
 				one = cohort.Take(cohort.Stays[i : i+1])
@@ -81,6 +81,7 @@ func (a *application) explain(ctx context.Context, id string) ([]byte, error) {
 	page := report.StayPage{
 		Cohort: one, Variables: a.request.Variables, Card: a.model.Card(), Scores: a.model.Score(one),
 		Threshold: a.frozen, Explanation: a.model.Explain(one, rows), Outcome: a.study.Outcome,
+		Labelled: quality.Labelled, OnArrival: quality.LabelColumn != "" && one.Stays[0].Septic && one.Stays[0].Onset <= quality.LabelLead,
 	}
 	if a.frozen != nil {
 		page.Alerts = a.policy().Fire(page.Scores, a.frozen.Threshold.Value)

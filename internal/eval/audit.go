@@ -69,7 +69,7 @@ func auditSystem(site *Site, system *System, parts *assessed) []Audit {
 		auditBaseline(AuditTimetable, "Beats a timetable", Timetable, system),
 		auditSameHour(system.AUROCSameHour, parts.SepticPatients),
 		auditFirstRow(parts.FirstRow),
-		auditOnsetTime(parts.OnsetGap, parts.LateOnset),
+		auditOnsetTime(parts.OnsetGap, parts.LateOnset, system.Frozen != nil),
 	}
 	if system.Unscored > 0 {
 		a := Audit{AuditUnscored, "Hours without a score", graded(system.Unscored, notableUnscored, overwhelmedShare), Plain(float64(system.Unscored)), ""}
@@ -126,8 +126,11 @@ func auditFirstRow(share Estimate) Audit {
 	return a
 }
 
-func auditOnsetTime(gap Estimate, late int) Audit {
+func auditOnsetTime(gap Estimate, late int, frozen bool) Audit {
 	a := Audit{AuditOnsetTime, "Early and late onsets", Unknown, gap, "Too few cases to compare early and late onsets at a frozen threshold."}
+	if !frozen {
+		a.Finding = "No threshold could be frozen at which to compare early and late onsets."
+	}
 	if !gap.Value.Known() {
 		return a
 	}

@@ -28,7 +28,7 @@ func Merge(systems []Judged, settings Settings) (*Site, error) {
 	for i := range site.Systems {
 		system := &site.Systems[i]
 		for k := range site.Systems {
-			if other := &site.Systems[k]; k != i && (other.Baseline || other.Name == NEWS2 || other.Name == site.Best) {
+			if other := &site.Systems[k]; k != i && !other.IsBlankTimetable() && (other.Baseline || other.Name == NEWS2 || other.Name == site.Best) {
 				system.Comparisons = append(system.Comparisons, compare(other.Name, draws[i], draws[k], first.SepticPatients))
 			}
 		}
@@ -37,6 +37,12 @@ func Merge(systems []Judged, settings Settings) (*Site, error) {
 		}
 	}
 	return &site, nil
+}
+
+// IsBlankTimetable reports whether this is a timetable that was fitted without any onset. It then
+// alerts on everyone, and beating it shows nothing.
+func (s *System) IsBlankTimetable() bool {
+	return s.Name == Timetable && !slices.ContainsFunc(s.Points, func(p Point) bool { return !p.Closing && p.Threshold > 0 })
 }
 
 // checkAlike refuses figures that cannot be paired.

@@ -148,7 +148,7 @@ func (s *siteView) atFrozen(e *entry) string {
 
 // yardsticks is those that the site has, other than its leader.
 func (s *siteView) yardsticks() []*entry {
-	return filtered(mapped(yardsticks, s.system), func(e *entry) bool { return e != nil && e != s.leader })
+	return filtered(mapped(yardsticks, s.system), func(e *entry) bool { return e != nil && e != s.leader && !e.IsBlankTimetable() })
 }
 
 func (s *siteView) yardstickTable() *page.Table {
@@ -163,7 +163,7 @@ func (s *siteView) yardstickTable() *page.Table {
 		name := &table.Rows[i].Cells[0]
 		name.Bar, table.Rows[i].Class = float64(e.Burden.Burden.Value/longest), ""
 		if e.Baseline {
-			name.Text, name.Tags = strings.TrimPrefix(e.spoken(), "a "), nil
+			name.Text, name.Tags = strings.TrimPrefix(e.spoken(), "a "), filtered(name.Tags, func(tag string) bool { return tag == tagInSample })
 		}
 	}
 	table.Rows[0].Class = "marked"

@@ -69,7 +69,10 @@ func hourRange(from, to int) string {
 }
 
 func (s *siteView) onsetFigure(e *entry) page.Block {
-	if e.Frozen == nil || len(e.Frozen.ByOnset) == 0 {
+	if e.Frozen == nil {
+		return page.Note("No threshold could be frozen at which to divide the cases by time of onset.")
+	}
+	if len(e.Frozen.ByOnset) == 0 {
 		return page.Note("There are too few cases to divide them by time of onset.")
 	}
 	panel := chart.Panel{X: chart.Share("Cases caught in time, at the frozen threshold")}

@@ -9,7 +9,7 @@ import (
 // leaderCaveats each give a reason not to take a site's leader at face value, or nothing.
 var leaderCaveats = []func(*siteView) string{
 	(*siteView).seenStays, (*siteView).clockReading, (*siteView).unreachedTarget, (*siteView).ties,
-	(*siteView).clockOnlyGain, (*siteView).shortThreshold,
+	(*siteView).clockOnlyGain, (*siteView).shortThreshold, (*siteView).doubtfulTimetable,
 }
 
 // caveats is what a reader must know before acting on a site's ranking.
@@ -44,7 +44,7 @@ func (s *siteView) seenStays() string {
 	switch {
 	case s.leader.inSample:
 		return s.leader.Name + " is judged in-sample, on stays that it was trained on: expect worse on new patients." +
-			s.runnerUp("never saw them", func(e *entry) bool { return !e.inSample })
+			s.runnerUp("never saw them", func(e *entry) bool { return !e.inSample && !e.OverlapUnknown })
 	case s.leader.OverlapUnknown:
 		return s.leader.Name + " is a saved model whose training stays are not known here. If any of these stays were among them, its figures are too good."
 	}
@@ -88,8 +88,23 @@ func (s *siteView) clockOnlyGain() string {
 }
 
 func (s *siteView) shortThreshold() string {
-	if outcome, short := s.frozenOutcome(); short {
-		return outcome + " Reaching " + target(s.study) + " here takes a lower threshold."
+	outcome, short := s.frozenOutcome()
+	switch {
+	case !short:
+		return ""
+	case s.leader.Burden.LeansOnAlwaysOn:
+		return outcome
+	}
+	return outcome + " Reaching " + target(s.study) + " here takes a lower threshold."
+}
+
+func (s *siteView) doubtfulTimetable() string {
+	switch timetable := s.system(eval.Timetable); {
+	case timetable == nil:
+	case timetable.IsBlankTimetable():
+		return "No timetable could be made, since the stays that it is fitted on have no onset. A gain may thus come from timing alone."
+	case timetable.inSample && timetable.Rank < s.leader.Rank:
+		return "The timetable was fitted on these same stays, which flatters it, the more so the fewer they are."
 	}
 	return ""
 }

@@ -157,7 +157,7 @@ func (s *siteView) frozenTable() *page.Table {
 	table.Caption = "A frozen threshold is chosen once and applied unchanged, as it would be in practice. A rule's few thresholds can overshoot the target. " +
 		"Lead runs from the first high score, however early, and counts as 0 for a case that had none."
 	if slices.ContainsFunc(s.systems, s.setHere) {
-		table.Caption += " One that was set here meets the target by construction: only other patients can test it."
+		table.Caption += " One that was set here was chosen with these cases in view: only other patients can test it."
 	}
 	return table
 }

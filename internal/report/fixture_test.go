@@ -143,6 +143,7 @@ func (t *trial) stayPage(model *system.Model, stay int) report.StayPage {
 	return report.StayPage{
 		Cohort: cohort, Variables: model.Variables(), Card: model.Card(), Scores: scores, Threshold: model.Frozen,
 		Alerts: t.settings().Policy.Fire(scores, model.Frozen.Threshold.Value), Explanation: model.Explain(cohort, rows), Outcome: t.science.Outcome,
+		Labelled: true,
 	}
 }
 

@@ -197,6 +197,10 @@ func TestTheAnswerOwnsUpToItsLimits(t *testing.T) {
 			timetable := site.Figures.System("timetable")
 			best.Rank, timetable.Rank = timetable.Rank, best.Rank
 		}, "No system does better than a timetable"},
+		"flattered": {func(site *report.Site, best *eval.System) {
+			timetable := site.Figures.System("timetable")
+			best.Rank, timetable.Rank, site.Notes["timetable"] = timetable.Rank, best.Rank, report.SystemNotes{SeenStays: 3}
+		}, "The timetable was fitted on these same stays"},
 		"paper": {func(site *report.Site, _ *eval.System) {
 			trend := site.Figures.System("trend-logistic")
 			trend.PaperMatched[0].Burden.Value = 0.01

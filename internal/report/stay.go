@@ -25,6 +25,8 @@ type StayPage struct {
 	Alerts      []int               // rows
 	Explanation *system.Explanation // of every row; nil if the system gives none
 	Outcome     string
+	Labelled    bool // the data says who had the outcome
+	OnArrival   bool // the label is on from the first row, so the onset is not known
 }
 
 const shownPanels = 7
@@ -53,11 +55,20 @@ func RenderStay(s StayPage) ([]byte, error) {
 	return html, err
 }
 
+func (s *StayPage) hasOnset() bool { return s.Cohort.Stays[0].Septic && !s.OnArrival }
+
 func (s *StayPage) story() string {
 	stay := &s.Cohort.Stays[0]
-	text := fmt.Sprintf("The record covers %s, with no onset of %s. ", counted(stay.Rows, "hour"), s.Outcome)
-	if stay.Septic {
-		text = fmt.Sprintf("The record covers %s, with the onset of %s at hour %d. ", counted(stay.Rows, "hour"), s.Outcome, stay.Onset)
+	text := "The record covers " + counted(stay.Rows, "hour")
+	switch {
+	case !s.Labelled:
+		text += ". The data does not say who had " + s.Outcome + ". "
+	case s.OnArrival:
+		text += ", and is labelled for " + s.Outcome + " from its first, so the onset is not known. "
+	case stay.Septic:
+		text += fmt.Sprintf(", with the onset of %s at hour %d. ", s.Outcome, stay.Onset)
+	default:
+		text += ", with no onset of " + s.Outcome + ". "
 	}
 	if s.Threshold == nil {
 		return text + "The system has no threshold, so no alerts are shown."
@@ -67,9 +78,9 @@ func (s *StayPage) story() string {
 		return text + "no alert."
 	}
 	text += fmt.Sprintf("%s, starting at hour %d", counted(len(s.Alerts), "alert"), s.Alerts[0])
-	if before, _ := slices.BinarySearch(s.Alerts, stay.Onset); stay.Septic && before == 0 {
+	if before, _ := slices.BinarySearch(s.Alerts, stay.Onset); s.hasOnset() && before == 0 {
 		text += "; none came before onset"
-	} else if stay.Septic {
+	} else if s.hasOnset() {
 		text += fmt.Sprintf("; the last before onset came %d h ahead", stay.Onset-s.Alerts[before-1])
 	}
 	return text + "."
@@ -103,7 +114,7 @@ func (s *StayPage) timeline() chart.Chart {
 	}
 
 	hours, onset := chart.Axis{Max: float64(max(1, stay.Rows-1))}, chart.Pen{Color: chart.Ink}
-	if stay.Septic {
+	if s.hasOnset() {
 		// An onset may lie a little past the last row; one far beyond would squeeze the record.
 		hours.Max = max(hours.Max, float64(min(stay.Onset+1, stay.Rows+12)))
 		panels[0].Add(chart.Label{At: chart.Point{X: float64(stay.Onset)}, Text: "onset", Color: chart.Ink, Lift: 6})
@@ -111,7 +122,7 @@ func (s *StayPage) timeline() chart.Chart {
 	hours.Step = max(1, chart.RoundStep(hours.Max/7))
 	for i := range panels {
 		hours.Bare = i > 0 && i < len(panels)-1
-		if panels[i].X = hours; stay.Septic {
+		if panels[i].X = hours; s.hasOnset() {
 			panels[i].Add(chart.Vertical(float64(stay.Onset), onset))
 		}
 	}

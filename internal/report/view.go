@@ -181,6 +181,9 @@ func (s *siteView) obstacle() string {
 			"The number of alerts can."
 	case s.Figures.Septic == s.Figures.Stays:
 		return "Every judged stay has " + s.study.Outcome + ", so false alerts and the ranking of systems cannot be computed. Detection can."
+	case float64(s.Figures.AlwaysOn.TimelyDetection.Value) < s.study.Target:
+		return "Not even screening everyone catches " + target(s.study) + " of cases in time, so the systems cannot be ranked at that target. " +
+			"Either the snooze is longer than the window, or many onsets come too early or too late in the record for any alert."
 	}
 	return "The judged stays are too few for false alerts at the target to be computed, so the systems cannot be ranked."
 }

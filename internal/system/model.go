@@ -20,6 +20,7 @@ type Model struct {
 	Description string    `json:"description"`
 	Settings    []Setting `json:"settings,omitempty"`
 
+	Outcome    string           `json:"outcome,omitempty"` // of the study that saved it
 	Thresholds []eval.Threshold `json:"thresholds,omitempty"`
 	Frozen     *eval.Frozen     `json:"frozen,omitempty"`
 	Cohort     *Provenance      `json:"cohort,omitempty"`
