@@ -3,6 +3,7 @@ package ingest
 import (
 	"cmp"
 	"errors"
+	"path"
 	"slices"
 	"time"
 	"unicode/utf8"
@@ -40,7 +41,7 @@ func (o *opener) open(part Part, file File, use func(*tabular.Table, *header) er
 	}
 	defer closeInput(content)
 	spelling := o.spellingOf(part)
-	options := tabular.Options{Encoding: spelling.Encoding, Known: o.catalog.knows(part.Columns, o.site.Columns)}
+	options := tabular.Options{Encoding: spelling.Encoding, Known: o.catalog.knows(part.Columns, o.site.Columns), Folders: path.Dir(file.Name)}
 	table, err := tabular.Open(pathOf(part.Data, file), content, file.Size, options)
 	if err != nil {
 		return err

@@ -52,7 +52,7 @@ func (s *text) readHeader(known func(string) bool) error {
 	for n := len(s.table.Header); s.table.Header[n-1] == ""; n-- {
 		s.table.Header = s.table.Header[:n-1]
 	}
-	s.table.Line = best.line
+	s.width, s.table.Line = len(s.table.Header), best.line
 	s.table.Sample, _ = firstRecords(head[best.end:], s.delimiter, sampleLines)
 	s.table.Clock.Decimal = guessDecimal(s.table.Sample, s.delimiter)
 	s.line += bytes.Count(head[:best.end], []byte("\n"))

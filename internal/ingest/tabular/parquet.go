@@ -6,6 +6,7 @@ import (
 	"io"
 	"math"
 	"math/big"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -13,6 +14,7 @@ import (
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/format"
 
+	"github.com/forewarn/forewarn/internal/fault"
 	"github.com/forewarn/forewarn/internal/ingest/cell"
 )
 
@@ -25,6 +27,7 @@ const (
 	texts   columnKind = iota
 	numbers            // floats, flags and decimals
 	wholes             // integers, which as ids may be too long for a float
+	durations
 	dates
 	wallTimes
 	instants
@@ -48,6 +51,10 @@ func (c *typedColumn) text(row int) []byte {
 		if !math.IsNaN(c.numbers[row]) {
 			return strconv.AppendFloat(nil, c.numbers[row], 'f', -1, 64)
 		}
+	case durations:
+		if c.wholes[row] != null {
+			return strconv.AppendFloat(nil, float64(c.wholes[row])/float64(cell.Hour), 'f', -1, 64)
+		}
 	default:
 		if c.wholes[row] != null {
 			return time.UnixMicro(c.wholes[row]).UTC().AppendFormat(nil, time.DateTime)
@@ -66,6 +73,8 @@ func (c *typedColumn) time(row int, clock *cell.Clock) (cell.Time, error) {
 		return clock.Count(float64(c.wholes[row]))
 	case c.wholes[row] > 1<<58 || c.wholes[row] < -1<<58:
 		return cell.Time{}, cell.ErrTime
+	case c.kind == durations:
+		return cell.Time{Micros: c.wholes[row], Axis: cell.Elapsed}, nil
 	case c.kind != instants:
 		return clock.Local(c.wholes[row]), nil
 	}
@@ -86,6 +95,7 @@ func (c *typedColumn) spell() {
 
 // columnar is a Parquet file, read a few rows of each wanted column at a time.
 type columnar struct {
+	table   *Table
 	guard   *Guard
 	file    *parquet.File
 	leaves  []parquet.LeafColumn
@@ -97,10 +107,13 @@ type columnar struct {
 }
 
 func (t *Table) openParquet(content Content, size int64, _ Options) (err error) {
-	s := &columnar{guard: &Guard{Name: t.Name, Content: content}}
+	s := &columnar{table: t, guard: &Guard{Name: t.Name, Content: content}}
 	defer s.survive(&err)
 	s.file, err = parquet.OpenFile(s.guard, size, parquet.SkipBloomFilters(true), parquet.SkipPageIndex(true), parquet.ReadBufferSize(blockBytes))
 	if err != nil {
+		return s.guard.Explain(err)
+	}
+	if t.meanings, err = meaningsOf(s.file); err != nil {
 		return s.guard.Explain(err)
 	}
 	for _, path := range s.file.Schema().Columns() {
@@ -133,29 +146,44 @@ func (s *columnar) next(b *Batch, columns []int) (err error) {
 		s.group, s.left = s.group+1, group.NumRows()
 		for _, column := range columns {
 			if column >= 0 && s.readers[column] == nil {
+				if err := s.checkPrecision(column); err != nil {
+					return err
+				}
 				s.readers[column] = parquet.NewColumnChunkValueReader(group.ColumnChunks()[s.leaves[column].ColumnIndex])
 			}
 		}
 	}
 	if b.typed == nil {
-		b.typed = make([]typedColumn, len(s.leaves))
+		b.typed = make([]typedColumn, len(s.table.Header))
 	}
 	b.Rows, b.firstLine = int(min(s.left, int64(batchCells/max(len(s.readers), 1)))), s.row+1
 	s.row, s.left = s.row+b.Rows, s.left-int64(b.Rows)
 	for column, reader := range s.readers {
-		if err := s.readColumn(&b.typed[column], reader, s.leaves[column].Node.Type(), b.Rows); err != nil {
+		if err := s.readColumn(&b.typed[column], reader, column, b.Rows); err != nil {
 			return s.guard.Explain(err)
 		}
 	}
 	return nil
 }
 
-func (s *columnar) readColumn(c *typedColumn, reader parquet.ValueReader, t parquet.Type, rows int) error {
+// checkPrecision refuses 16-bit floats, which move a value across a score's edge: 38.1 is 38.09.
+func (s *columnar) checkPrecision(column int) error {
+	name := s.table.Header[column]
+	if s.leaves[column].Node.Type().Kind() == parquet.FixedLenByteArray && slices.ContainsFunc(s.file.Metadata().Schema, func(element format.SchemaElement) bool {
+		_, isHalf := element.LogicalType.Value.(*format.Float16Type)
+		return isHalf && element.Name == name
+	}) {
+		return fault.Place{File: s.table.Name, Column: name}.Errorf("the column is Float16, which keeps only three digits. Export it from the source as Float32 or Float64")
+	}
+	return nil
+}
+
+func (s *columnar) readColumn(c *typedColumn, reader parquet.ValueReader, column, rows int) error {
 	*c = typedColumn{numbers: c.numbers[:0], wholes: c.wholes[:0], data: c.data[:0], ends: append(c.ends[:0], 0)}
 	if s.values == nil {
 		s.values = make([]parquet.Value, 1024)
 	}
-	for add := c.adder(t); rows > 0; {
+	for add := c.adder(s.leaves[column].Node.Type(), s.table.meanings[s.table.Header[column]]); rows > 0; {
 		n, err := reader.ReadValues(s.values[:min(rows, len(s.values))])
 		for _, value := range s.values[:n] {
 			add(value)
@@ -178,25 +206,38 @@ func (s *columnar) cut(b *Batch) error {
 	return nil
 }
 
-// adder sets the column's kind for a Parquet type, and returns what appends a value to it.
-func (c *typedColumn) adder(t parquet.Type) func(parquet.Value) {
-	var annotation format.LogicalTypeValue
-	if t.LogicalType() != nil {
-		annotation = t.LogicalType().Value
+func annotationOf(t parquet.Type) format.LogicalTypeValue {
+	if t.LogicalType() == nil {
+		return nil
 	}
-	switch logical := annotation.(type) {
+	return t.LogicalType().Value
+}
+
+func lengthOf(unit format.TimeUnit) time.Duration {
+	switch unit.Value.(type) {
+	case *format.MilliSeconds:
+		return time.Millisecond
+	case *format.NanoSeconds:
+		return time.Nanosecond
+	}
+	return time.Microsecond
+}
+
+// adder sets the column's kind for a Parquet type, and returns what appends a value to it.
+func (c *typedColumn) adder(t parquet.Type, m meaning) func(parquet.Value) {
+	if m.unit != 0 && t.Kind() == parquet.Int64 {
+		return c.timeAdder(durations, m.unit)
+	}
+	switch logical := annotationOf(t).(type) {
 	case *format.TimestampType:
-		kind, times, over := wallTimes, int64(1), int64(1)
 		if logical.IsAdjustedToUTC {
-			kind = instants
+			return c.timeAdder(instants, lengthOf(logical.Unit))
 		}
-		switch logical.Unit.Value.(type) {
-		case *format.MilliSeconds:
-			times = 1000
-		case *format.NanoSeconds:
-			over = 1000
+		return c.timeAdder(wallTimes, lengthOf(logical.Unit))
+	case *format.IntType:
+		if !logical.IsSigned {
+			return c.unsignedAdder(t.Kind())
 		}
-		return c.wholeAdder(kind, func(v parquet.Value) int64 { return v.Int64() * times / over })
 	case *format.DateType:
 		return c.wholeAdder(dates, func(v parquet.Value) int64 { return int64(v.Int32()) * 24 * cell.Hour })
 	case *format.DecimalType:
@@ -242,6 +283,24 @@ func (c *typedColumn) wholeAdder(kind columnKind, read func(parquet.Value) int64
 			whole = read(v)
 		}
 		c.wholes = append(c.wholes, whole)
+	}
+}
+
+func (c *typedColumn) timeAdder(kind columnKind, unit time.Duration) func(parquet.Value) {
+	times, over := int64(max(1, unit/time.Microsecond)), int64(max(1, time.Microsecond/unit))
+	return c.wholeAdder(kind, func(v parquet.Value) int64 { return v.Int64() * times / over })
+}
+
+// unsignedAdder keeps 64 bits as text, since a hashed id needs them all.
+func (c *typedColumn) unsignedAdder(kind parquet.Kind) func(parquet.Value) {
+	if kind == parquet.Int32 {
+		return c.wholeAdder(wholes, func(v parquet.Value) int64 { return int64(v.Uint32()) })
+	}
+	return func(v parquet.Value) {
+		if !v.IsNull() {
+			c.data = strconv.AppendUint(c.data, v.Uint64(), 10)
+		}
+		c.ends = append(c.ends, uint32(len(c.data)))
 	}
 }
 

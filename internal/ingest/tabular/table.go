@@ -7,6 +7,7 @@ import (
 	"io"
 	"math"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -32,6 +33,8 @@ type Options struct {
 	Encoding string
 	// Known recognises column names. It tells the header from any title above it.
 	Known func(name string) bool
+	// Folders is the slash path to the file within its data set. Each name=value in it is a column.
+	Folders string
 }
 
 // Table is an open table, which can be scanned once.
@@ -42,6 +45,8 @@ type Table struct {
 	Sample [][]string // some first rows of a text table
 	Clock  cell.Clock // how its cells are read; set it before scanning
 	source source
+
+	meanings map[string]meaning // by column, in Parquet
 }
 
 type source interface {
@@ -61,7 +66,7 @@ func Open(name string, content Content, size int64, options Options) (*Table, er
 	if err := open(content, size, options); err != nil {
 		return nil, err
 	}
-	if len(t.Header) > MaxColumns {
+	if t.addPartitions(options.Folders); len(t.Header) > MaxColumns {
 		return nil, t.Place().Errorf("there are %d columns, and the limit is %d. Export only those that the study uses", len(t.Header), MaxColumns)
 	}
 	return t, nil
@@ -227,6 +232,23 @@ func (b *Batch) Time(row, column int) (cell.Time, error) {
 		return t, b.Place(row, column).Errorf("%s %v", b.Quote(row, column), err)
 	}
 	return t, nil
+}
+
+// LacksOffset reports whether a cell that Time read as a date is only a wall clock's reading.
+func (b *Batch) LacksOffset(row, column int) bool {
+	if b.typed != nil && b.typed[column].kind != texts {
+		return b.typed[column].kind != instants
+	}
+	clock := b.table.Clock
+	clock.Zone = nil
+	t, err := clock.Parse(b.Raw(row, column))
+	return err == nil && t.Axis == cell.Wall
+}
+
+// IsFlaggedUTC reports whether a column is of Parquet's timestamps, and names no other zone than UTC.
+func (b *Batch) IsFlaggedUTC(column int) bool {
+	zone := strings.ToUpper(b.table.meanings[b.table.Header[column]].zone)
+	return b.typed != nil && b.typed[column].kind == instants && slices.Contains([]string{"", "UTC", "GMT", "Z", "+00:00"}, strings.TrimPrefix(zone, "ETC/"))
 }
 
 // Grain says whether a time may be no more than a date.

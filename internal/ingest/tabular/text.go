@@ -25,6 +25,7 @@ type text struct {
 	guard     *Guard
 	reader    io.Reader
 	block     int
+	width     int // of the header
 	delimiter byte
 	newline   byte
 	header    []byte // the header's line, which files joined end to end repeat
@@ -222,7 +223,7 @@ func (s *text) cutQuoted(b *Batch) error {
 
 // accept keeps the row whose cells begin at starts[first], unless it is empty or the header again.
 func (s *text) accept(b *Batch, first, line int) error {
-	width, cells := len(s.table.Header), len(b.starts)-first-1
+	width, cells := s.width, len(b.starts)-first-1
 	end := b.starts[len(b.starts)-1] - 1
 	row, place := b.data[b.starts[first]:end], fault.Place{File: s.table.Name, Line: line}
 	switch {
