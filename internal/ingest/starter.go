@@ -6,10 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/forewarn/forewarn/internal/fault"
 	"github.com/forewarn/forewarn/internal/icu"
 	"github.com/forewarn/forewarn/internal/ingest/cell"
 	"github.com/forewarn/forewarn/internal/ingest/tabular"
@@ -61,10 +63,33 @@ func Starter(ctx context.Context, storage Storage, location string) (string, err
 				return err
 			}
 		}
-		text = writeStarter(pathOf(location, largest), h, roles, names, s.catalog)
-		return nil
+		data, err := s.dataLike(part, largest, h)
+		text = writeStarter(data, h, roles, names, s.catalog)
+		return err
 	})
 	return text, err
+}
+
+// dataLike names the folder if the file is one of several with its columns, or has some of them in
+// its folders' names. Otherwise it names the file.
+func (s *surveyor) dataLike(part Part, file File, h *header) (string, error) {
+	columns, shared := slices.Sorted(slices.Values(h.plain)), strings.Contains(path.Dir(file.Name), "=")
+	for _, other := range part.Files {
+		if shared || other == file {
+			continue
+		}
+		err := s.open(part, other, func(_ *tabular.Table, h *header) error {
+			shared = slices.Equal(columns, slices.Sorted(slices.Values(h.plain)))
+			return nil
+		})
+		if err != nil && !fault.IsInput(err) {
+			return "", err
+		}
+	}
+	if shared {
+		return part.Data, nil
+	}
+	return pathOf(part.Data, file), nil
 }
 
 func guessRoles(h *header) map[string]int {
