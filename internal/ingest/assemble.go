@@ -37,6 +37,8 @@ type facts struct {
 
 	at     int // where row 0 lies in the shard's columns
 	labels labelRun
+	// Rows with a negative label, and the one after the latest.
+	negativeRows, afterNegative int
 }
 
 // constant is a value that holds for a whole stay.
@@ -63,7 +65,8 @@ type assembly struct {
 	held     []heldValue
 	crowd    []heldValue
 	row      []value
-	hourly   []rowMark // by row
+	hourly   []rowMark      // by row
+	seconds  map[int]uint64 // by row, the hash of a repeated hour's second row
 	origins  []origin
 	// clockSettled says that this round's ICULOS is in its column. Joined rows come after the data's.
 	clockSettled bool
@@ -246,7 +249,10 @@ func (a *assembly) readRow(c *cursor, stay *facts) error {
 	// A label outside the stay still tells when the outcome began.
 	stay.labels.note(time, label, fault.Place{File: from.file, Line: int(line), Column: from.label})
 	row, inside := stay.row(time)
-	repeated := false
+	if inside && label == negative && row+1 != stay.afterNegative {
+		stay.negativeRows, stay.afterNegative = stay.negativeRows+1, row+1
+	}
+	repeated, second := false, false
 	if inside && flags&hourlyRow != 0 {
 		if a.hourly == nil {
 			a.hourly = make([]rowMark, a.capacity)
@@ -255,8 +261,12 @@ func (a *assembly) readRow(c *cursor, stay *facts) error {
 		switch repeated = earlier.line > 0; {
 		case !repeated:
 			*earlier = mark
-		case earlier.hash == mark.hash:
+		case earlier.hash == mark.hash || a.seconds[stay.at+row] == mark.hash && flags&repeatedHour != 0:
 			a.quality.RepeatedRows++
+		case flags&repeatedHour != 0 && a.seconds[stay.at+row] == 0 && a.origins[earlier.origin] == *from:
+			put(&a.seconds, stay.at+row, mark.hash)
+			repeated, second = false, true
+			include(&a.quality.Notes, "The two rows of the hour that repeats when summer time ends were taken as readings of its second.")
 		default:
 			return fault.Place{File: from.file, Line: int(line)}.Errorf(
 				"stay %s has two different rows for one hour: this one and line %d of %s. Remove the wrong one or, if rows are single readings, set `format: events` to take each hour's median",
@@ -269,6 +279,8 @@ func (a *assembly) readRow(c *cursor, stay *facts) error {
 			a.dropped[v.column].Outside++
 		case repeated:
 			a.dropped[v.column].Repeated++
+		case second && flags&soleRow == soleRow:
+			a.addSecond(stay.at+row, v)
 		case flags&soleRow == soleRow:
 			a.column(v.column)[stay.at+row] = v.number
 		default:
@@ -312,6 +324,9 @@ func (a *assembly) finish() (*icu.Cohort, Quality, error) {
 		}
 		if f.labels.on {
 			f.Septic, f.Onset = true, int(floorDiv(f.labels.firstOn-f.Start, hour))+lead
+		}
+		if a.LabelsJoined {
+			a.quality.countLabelled(f)
 		}
 		a.fillConstants(f)
 		groups := make([]string, len(icu.BuiltinGroupings)+len(a.request.Subgroups))

@@ -65,7 +65,9 @@ func splitCLIF(s *splitter) error {
 		if err != nil {
 			return err
 		}
-		s.annotate(list)
+		if _, err := s.annotate(list); err != nil {
+			return err
+		}
 		s.closeJoin(Join{}, false)
 	}
 	for _, readings := range clifReadings {
@@ -102,16 +104,21 @@ func (s *splitter) readICUStays() (*stayList, error) {
 	return &stayList{entries: joinSpans(spans), repeats: true, hasStart: true, hasEnd: true}, err
 }
 
+// joinSpans leaves a stay open if its last row has no end, and joins nothing to it.
 func joinSpans(spans []listed) []listed {
 	slices.SortStableFunc(spans, func(a, b listed) int {
-		return cmp.Or(strings.Compare(a.id, b.id), cmp.Compare(a.start.Micros, b.start.Micros))
+		return cmp.Or(strings.Compare(a.id, b.id), cmp.Compare(a.start.Micros, b.start.Micros), cmp.Compare(b.end.Axis, a.end.Axis))
+	})
+	// A row may have been exported both before and after it had its end.
+	spans = slices.CompactFunc(spans, func(a, b listed) bool {
+		return a.id == b.id && a.start == b.start && (a.end.Axis == cell.NoTime || b.end.Axis == cell.NoTime)
 	})
 	var stays []listed
 	for _, span := range spans {
 		n := len(stays)
-		if n == 0 || stays[n-1].id != span.id || stays[n-1].end.Axis != cell.NoTime && span.start.Micros > stays[n-1].end.Micros+hour {
+		if n == 0 || stays[n-1].id != span.id || stays[n-1].end.Axis == cell.NoTime || span.start.Micros > stays[n-1].end.Micros+hour {
 			stays = append(stays, span)
-		} else if last := &stays[n-1]; last.end.Axis == cell.NoTime || span.end.Axis == cell.NoTime || span.end.Micros > last.end.Micros {
+		} else if last := &stays[n-1]; span.end.Axis == cell.NoTime || span.end.Micros > last.end.Micros {
 			last.end = span.end
 		}
 	}

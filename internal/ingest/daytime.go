@@ -2,8 +2,10 @@ package ingest
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/forewarn/forewarn/internal/fault"
+	"github.com/forewarn/forewarn/internal/ingest/cell"
 	"github.com/forewarn/forewarn/internal/ingest/tabular"
 )
 
@@ -17,22 +19,50 @@ const (
 // daytimes notices times that have lost their time of day.
 type daytimes struct {
 	all, bare, midnight int
-	first               fault.Place // of a bare date or a midnight
+	first               fault.Place       // of a bare date or a midnight
+	onTheClock          [quartersADay]int // the other times, where they are round
 }
 
-func (d *daytimes) note(grain tabular.Grain, b *tabular.Batch, row, column int) {
-	if d.all++; grain == tabular.Timed {
+// Whole hours are counted by the quarter, as some zones are off UTC by one.
+const (
+	quarterHour  = hour / 4
+	quartersADay = 24 * 4
+)
+
+// daytime is one time as daytimes sees it.
+type daytime struct {
+	grain   tabular.Grain
+	quarter int // of the day, or −1 if the time is not on one
+}
+
+func daytimeOf(b *tabular.Batch, row, column int, t cell.Time) daytime {
+	if !t.Dated() || t.Micros%quarterHour != 0 {
+		return daytime{tabular.Timed, -1}
+	}
+	return daytime{b.Grain(row, column, t), int(t.Micros/quarterHour%quartersADay+quartersADay) % quartersADay}
+}
+
+func (d *daytimes) note(t daytime, b *tabular.Batch, row, column int) {
+	if d.all++; t.grain == tabular.Timed {
+		if t.quarter >= 0 {
+			d.onTheClock[t.quarter]++
+		}
 		return
 	}
 	if d.midnight++; d.midnight == 1 {
 		d.first = b.Place(row, column)
 	}
-	if grain == tabular.BareDate {
+	if t.grain == tabular.BareDate {
 		d.bare++
 	}
 }
 
-func (d *daytimes) areBare() bool { return d.bare >= minBareDates && 2*d.bare > d.all }
+// areBare reports more dates than can be true midnights. A routine that strikes midnight strikes
+// some other hour about as often, though summer time may split that one in two.
+func (d *daytimes) areBare() bool {
+	const margin = 3
+	return d.bare >= minBareDates && 2*d.bare > d.all || d.bare >= minBareDates+margin*slices.Max(d.onTheClock[:])
+}
 
 // areMidnights is true of dates that a database has padded with 00:00, but also of a daily routine.
 func (d *daytimes) areMidnights() bool { return d.midnight >= minMidnights && d.midnight == d.all }
@@ -100,7 +130,7 @@ func (s *splitter) checkBound(d *daytimes, what string, belied int) error {
 	for _, stay := range s.roster.stays {
 		anchored = anchored || stay.anchored
 	}
-	switch contradicted := 2*belied > s.dataReach.stays; {
+	switch contradicted := 2*belied > min(s.dataReach.stays, d.midnight); {
 	case d.areBare() && (contradicted || anchored):
 		return d.refuse("the stays' " + what)
 	case d.areMidnights() && contradicted:

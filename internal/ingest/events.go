@@ -56,15 +56,17 @@ type eventCode struct {
 	codeUnit string  // the unit that is part of the code
 	rowUnit  string  // the unit cell that measure is set up for
 	ready    bool
+	personal bool     // age or sex
 	readings int      // if unmapped
 	patients []string // the first few
 }
 
 type event struct {
-	row   int32
-	kind  eventKind
-	time  cell.Time
-	value [1]value
+	row      int32
+	kind     eventKind
+	personal bool
+	time     cell.Time
+	value    [1]value
 }
 
 type eventBatch struct {
@@ -114,7 +116,7 @@ func (r *router) convertEvents(b *tabular.Batch, c *eventColumns, state *eventBa
 				return tooManyCodes(b.Place(row, c.code))
 			}
 		}
-		e := event{row: int32(row), kind: code.kind}
+		e := event{row: int32(row), kind: code.kind, personal: code.personal}
 		var err error
 		keep := code.kind != unmappedEvent && code.kind != boundEvent
 		switch code.kind {
@@ -127,8 +129,7 @@ func (r *router) convertEvents(b *tabular.Batch, c *eventColumns, state *eventBa
 		case sexEvent:
 			e.value[0] = value{column: uint16(code.target.column), number: code.number}
 		case onsetEvent:
-			label, unreadable := readLabel(b, row, c.value)
-			keep = unreadable != nil || label != negative
+			keep = !deniesOnset(b, row, c.value) && !deniesOnset(b, row, c.text)
 		default:
 		}
 		if keep && err == nil {
@@ -167,12 +168,21 @@ func (r *router) identify(name string) *eventCode {
 		return &eventCode{}
 	}
 	code := &eventCode{kind: readingEvent, target: t, codeUnit: unit}
+	code.personal = t.column == r.catalog.index("Age") || t.column == r.catalog.index("Gender")
 	code.measure.tally = Tally{Variable: r.catalog.columns[t.column].Name, Code: strings.ToValidUTF8(name, "\ufffd"), Declared: t.declared}
 	return code
 }
 
 func (s *splitter) isOnsetCode(name string) bool {
-	return slices.ContainsFunc(s.site.OnsetCodes, func(onset string) bool { return hasCodePrefix(name, onset) })
+	return slices.ContainsFunc(s.site.OnsetCodes, func(onset string) bool {
+		return hasCodePrefix(name, onset) && !cell.IsDenial([]byte(name[len(onset):])) // as in SEPSIS//Negative
+	})
+}
+
+// deniesOnset reports whether an onset event's value says that there was none.
+func deniesOnset(b *tabular.Batch, row, column int) bool {
+	number, kind := b.Number(row, column)
+	return kind == cell.Number && number == 0 || kind == cell.Text && cell.IsDenial(b.Raw(row, column))
 }
 
 // hasCodePrefix reports whether a code is the prefix, or begins with it and //.
@@ -208,18 +218,45 @@ func (r *router) mergeEvents(b *tabular.Batch, state *eventBatch) error {
 	for i := range state.events {
 		e := &state.events[i]
 		var err error
-		if e.kind == readingEvent && e.time.Axis != cell.NoTime {
-			err = r.deliver(b, int(e.row), e.time, e.value[:], false, func(stay *stay, time int64) error {
-				return r.shards.writeReading(stay, time, e.value[0])
-			})
-		} else {
+		switch {
+		case e.kind != readingEvent || e.time.Axis == cell.NoTime:
 			err = r.noteFact(b, e)
+		case e.personal:
+			err = r.notePersonal(b, e)
+		default:
+			err = r.deliverEvent(b, e, e.value[:])
 		}
 		if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (r *router) deliverEvent(b *tabular.Batch, e *event, counted []value) error {
+	return r.deliver(b, int(e.row), e.time, counted, false, func(stay *stay, time int64) error {
+		return r.shards.writeReading(stay, time, e.value[0])
+	})
+}
+
+// notePersonal takes an age or a sex, which is often dated by the day of admission or in the ED.
+func (r *router) notePersonal(b *tabular.Batch, e *event) error {
+	const beforeStart = 36 * hour
+	if !r.roster.fixed && b.Grain(int(e.row), r.time, e.time) == tabular.BareDate {
+		return r.noteFact(b, e) // its midnight would begin the stay
+	}
+	stays, err := r.staysOf(b, int(e.row))
+	if err != nil {
+		return err
+	}
+	counted := e.value[:]
+	for _, stay := range stays {
+		if time, err := stay.convert(e.time); err == nil && r.roster.fixed && time < stay.Start && time >= stay.Start-beforeStart {
+			stay.setConstant(e.value[0].column, e.value[0].number)
+			counted = nil
+		}
+	}
+	return r.deliverEvent(b, e, counted)
 }
 
 // noteFact takes an event that is about a stay as a whole.
@@ -232,7 +269,6 @@ func (r *router) noteFact(b *tabular.Batch, e *event) error {
 	if err != nil {
 		return err
 	}
-	v := e.value[0]
 	switch {
 	case e.kind == onsetEvent:
 		entry, err := r.readOnset(b, row, r.keys, r.time)
@@ -242,14 +278,23 @@ func (r *router) noteFact(b *tabular.Batch, e *event) error {
 		for _, stay := range stays {
 			stay.birth = e.time
 		}
-	case stays == nil && e.kind == readingEvent || !isConstant(r.catalog.columns[v.column]):
-		r.dropOutside(e.value[:])
-	default:
+	case stays != nil || e.kind == readingEvent:
+		r.noteUntimed(stays, e.value[:])
+	}
+	return nil
+}
+
+// noteUntimed keeps the values that may hold for a whole stay, and counts the others.
+func (r *router) noteUntimed(stays []*stay, values []value) {
+	for _, v := range values {
+		if stays == nil || !isConstant(r.catalog.columns[v.column]) {
+			r.outside[v.column]++
+			continue
+		}
 		for _, stay := range stays {
 			stay.setConstant(v.column, v.number)
 		}
 	}
-	return nil
 }
 
 func (r *router) countCodes(codes map[string]*eventCode) {

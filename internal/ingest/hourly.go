@@ -20,6 +20,18 @@ func (a *assembly) hold(row int, time int64, v value) {
 	a.held = append(a.held, heldValue{value: v, time: time, row: int32(row)})
 }
 
+// addSecond settles a cell that one row has filled, and a second has a value for.
+func (a *assembly) addSecond(row int, v value) {
+	switch cell := &a.column(v.column)[row]; {
+	case math.IsNaN(*cell):
+		*cell = v.number
+	case a.catalog.isScore(v.column) || int(v.column) == a.catalog.clock:
+		*cell = max(*cell, v.number)
+	default:
+		*cell = icu.Round((*cell+v.number)/2) + 0
+	}
+}
+
 // settle gives each cell that has readings its one value. It must see all of a cell's at once.
 func (a *assembly) settle() {
 	a.settleValues(a.held)

@@ -1,6 +1,7 @@
 package ingest
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/forewarn/forewarn/internal/fault"
@@ -62,6 +63,24 @@ func labelColumn(h *header, request Request, usual *int, q *Quality) int {
 	}
 	q.Labelled, q.LabelColumn, q.LabelLead = true, max(q.LabelColumn, name), *lead
 	return at
+}
+
+// countLabelled adds a stay's hours, as far as they need a label: after a positive one they do not.
+func (q *Quality) countLabelled(f *facts) {
+	hours, labelled := f.Rows, f.negativeRows
+	if f.labels.on {
+		hours, labelled = min(hours, max(0, int(floorDiv(f.labels.firstOn-f.Start, hour)))+1), labelled+1
+	}
+	q.HoursToLabel, q.LabelledHours = q.HoursToLabel+hours, q.LabelledHours+min(labelled, hours)
+}
+
+func (q *Quality) sparseLabelsNote() []string {
+	const enough = 0.75
+	if labelled := share(q.LabelledHours, q.HoursToLabel); labelled < enough {
+		return []string{fmt.Sprintf("Only %.0f%% of hours have a label, counting each stay up to its first positive one. An onset may be earlier than its label shows, "+
+			"and a stay taken as free of sepsis may have had it in the other hours. Label every hour, or give the onsets in a stays table.", 100*labelled)}
+	}
+	return nil
 }
 
 const noOutcome = "nothing says who had the outcome. Name a label column with `columns: {label: …}` and `label_lead:`, " +

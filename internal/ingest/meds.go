@@ -112,20 +112,51 @@ func readMark(b *tabular.Batch, row int, k keys, time int, code string) (mark li
 	return mark, err
 }
 
-// pairMarks ends each admission at its patient's next discharge. One without is still open.
+// markSlack is how far apart two marks of one move may have been recorded.
+const markSlack = hour
+
+// pairMarks makes stays of admissions and discharges. One whose end is missing or in doubt is open.
 func pairMarks(marks []listed) []listed {
-	slices.SortStableFunc(marks, func(a, b listed) int {
+	compare := func(a, b listed) int {
 		// At one instant, a discharge ends the old stay before an admission begins the next.
-		return cmp.Or(strings.Compare(a.id, b.id), cmp.Compare(a.start.Micros+a.end.Micros, b.start.Micros+b.end.Micros), cmp.Compare(a.start.Axis, b.start.Axis))
-	})
+		return cmp.Or(strings.Compare(a.id, b.id), cmp.Compare(a.marked(), b.marked()), cmp.Compare(a.start.Axis, b.start.Axis))
+	}
+	slices.SortStableFunc(marks, compare)
+	marks = slices.CompactFunc(marks, func(a, b listed) bool { return compare(a, b) == 0 })
 	var stays []listed
-	for _, mark := range marks {
-		n := len(stays)
-		switch isIn := n > 0 && stays[n-1].id == mark.id && stays[n-1].end.Axis == cell.NoTime; {
-		case isIn:
-			stays[n-1].end = mark.end
-		case mark.start.Axis != cell.NoTime:
-			stays = append(stays, mark)
+	for from, to := 0, 0; from < len(marks); from = to {
+		for to < len(marks) && marks[to].id == marks[from].id {
+			to++
+		}
+		stays = append(stays, pairPatientsMarks(marks[from:to])...)
+	}
+	return stays
+}
+
+// marked is the time of a mark, which has either a start or an end.
+func (a listed) marked() int64 { return a.start.Micros + a.end.Micros }
+
+func pairPatientsMarks(marks []listed) (stays []listed) {
+	discharges := func(i int) bool { return i < len(marks) && marks[i].end.Axis != cell.NoTime }
+	isIn := false
+	for i := 0; i < len(marks); i++ {
+		switch mark, last := marks[i], len(stays)-1; {
+		case discharges(i) && isIn:
+			stays[last].end, isIn = mark.end, false
+		case discharges(i):
+			if i+1 < len(marks) && marks[i+1].start == mark.end && !discharges(i+2) { // in and out at one instant
+				i++
+				marks[i].end = mark.end
+				stays = append(stays, marks[i])
+			}
+		case isIn && discharges(i+1) && marks[i+1].marked()-mark.marked() <= markSlack && (discharges(i+2) || mark.marked()-stays[last].marked() > markSlack):
+			// A transfer, with the new admission recorded first.
+			stays[last].end = mark.start
+			stays, i = append(stays, mark), i+1
+		case isIn && mark.marked()-stays[last].marked() <= markSlack: // admitted twice
+		default:
+			// After two admissions, nothing says which of two discharges is whose.
+			stays, isIn = append(stays, mark), !isIn || !discharges(i+1) || !discharges(i+2)
 		}
 	}
 	return stays

@@ -28,9 +28,10 @@ const (
 
 // The flags of a row.
 const (
-	hourlyRow   = 1 << iota // the only one for its hour
-	distinctRow             // each of its values is of another column
-	byICULOS                // its time is a value of the stay's ICULOS
+	hourlyRow    = 1 << iota // the only one for its hour
+	distinctRow              // each of its values is of another column
+	byICULOS                 // its time is a value of the stay's ICULOS
+	repeatedHour             // the wall clock shows its hour twice, so it may share it with one other row
 
 	soleRow = hourlyRow | distinctRow // so its values need no median
 )
@@ -53,6 +54,7 @@ var (
 type manifest struct {
 	Format           string
 	Joined           bool     // the site has joined tables
+	LabelsJoined     bool     // and its outcome comes from a labels table
 	OutcomeElsewhere bool     // so labels in the stays' own files are not read
 	ScoresElsewhere  []string // nor these scores
 	Predictions      [][]scoreColumn
@@ -102,14 +104,12 @@ func startShards(size int, emit func(int, []byte) error) *shards {
 		defer close(s.done)
 		var room []byte
 		for piece := range s.queue {
-			var packed []byte
+			packed, packing := piece.data, byte(plainPiece)
 			if piece.compress {
 				room = s2.Encode(room[:cap(room)], piece.data)
-				packed = append(room, compressedPiece)
-			} else {
-				packed = append(piece.data, plainPiece)
+				packed, packing = room, compressedPiece
 			}
-			if s.failure = emit(piece.shard, packed); s.failure != nil {
+			if s.failure = emit(piece.shard, append(packed, packing)); s.failure != nil {
 				return
 			}
 			s.spare.Put(&piece.data)

@@ -19,10 +19,13 @@ type Quality struct {
 	Hours        int
 	NumberedRows int // rows of an hourly table whose time is a plain number
 	RepeatedRows int
+	// With a labels table, the hours up to each stay's first positive label, and those that have a label.
+	HoursToLabel, LabelledHours int
 
 	Tallies  map[string]Tally // see tallyKey
 	Unmapped map[string]Code
-	Joins    map[string]Join // by the table's key in the study
+	Joins    map[string]Join          // by the table's key in the study
+	Numbered map[string]NumberedTable // likewise
 
 	Columns []string // the variables, scores and subgroups that were found, even if empty
 	Unused  []string // columns that nothing reads
@@ -111,6 +114,8 @@ func (q *Quality) Add(other Quality) {
 	q.Hours += other.Hours
 	q.NumberedRows += other.NumberedRows
 	q.RepeatedRows += other.RepeatedRows
+	q.HoursToLabel += other.HoursToLabel
+	q.LabelledHours += other.LabelledHours
 	for _, tally := range other.Tallies {
 		q.count(tally)
 	}
@@ -120,6 +125,9 @@ func (q *Quality) Add(other Quality) {
 	}
 	for _, join := range other.Joins {
 		q.join(join)
+	}
+	for name, table := range other.Numbered {
+		put(&q.Numbered, name, table)
 	}
 	include(&q.Columns, other.Columns...)
 	include(&q.Unused, other.Unused...)
@@ -148,9 +156,9 @@ func (q *Quality) join(join Join) {
 		sum.Stays + join.Stays, sum.Covered + join.Covered, sum.Sparse || join.Sparse})
 }
 
-func put[V any](m *map[string]V, key string, value V) {
+func put[K comparable, V any](m *map[K]V, key K, value V) {
 	if *m == nil {
-		*m = map[string]V{}
+		*m = map[K]V{}
 	}
 	(*m)[key] = value
 }
@@ -204,7 +212,7 @@ func (q *Quality) Public() Findings {
 func (q *Quality) findings(leastPatients int) Findings {
 	findings := Findings{
 		Format: q.Format, Labelled: q.Labelled, LabelColumn: q.LabelColumn, LabelLead: q.LabelLead, Onsets: q.onsetSentence(),
-		RepeatedRows: q.RepeatedRows, Unused: q.Unused, Notes: q.Notes,
+		RepeatedRows: q.RepeatedRows, Unused: q.Unused, Notes: slices.Concat(q.Notes, q.sparseLabelsNote()),
 	}
 	for _, key := range slices.Sorted(maps.Keys(q.Tallies)) {
 		tally := q.Tallies[key]

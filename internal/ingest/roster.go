@@ -21,6 +21,7 @@ type roster struct {
 	holderColumn    string // as cell.Name has it
 	holderIsPatient bool
 	fixed           bool            // the stays were listed before the data was read
+	ownIDs          bool            // that list gave them ids which the data does not have
 	fromFiles       bool            // each stay is a file
 	chosen          map[string]bool // with a limit, every id that leads to a chosen stay
 }
@@ -98,6 +99,20 @@ func (r *roster) spellings(id string) []string {
 }
 
 func isDigits(text string) bool { return text != "" && strings.Trim(text, "0123456789") == "" }
+
+// fenceOpenStays keeps a stay without an end from taking the readings of its patient's next one.
+func (r *roster) fenceOpenStays() {
+	for _, s := range r.stays {
+		if s.bounded {
+			continue
+		}
+		for _, other := range r.byHolder[s.holder] {
+			if other.Start > s.Start && (s.next == nil || other.Start < s.next.Start) {
+				s.next = other
+			}
+		}
+	}
+}
 
 // limit keeps the stays with the lowest ids.
 func (r *roster) limit(n int) {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"math"
 
+	"github.com/forewarn/forewarn/internal/fault"
 	"github.com/forewarn/forewarn/internal/ingest/cell"
 	"github.com/forewarn/forewarn/internal/ingest/tabular"
 )
@@ -18,12 +19,16 @@ type router struct {
 	scratch []byte
 	axes    [cell.Zoned + 1]bool // that its times have had
 
+	matchedValues, unmatchedValues int  // see NumberedTable
+	fromRowZero                    bool // see countsFromRowZero
+
 	// Of the file being read:
 	keys
 	keyName string
 	time    int
 	groups  []int
 	axis    cell.Axis
+	earlier int64 // how far its times were moved back, so that one on the hour closes that hour
 }
 
 type route struct {
@@ -43,7 +48,7 @@ func (r *router) beginFile(h *header, k keys, time int, groups []int) {
 			r.groups = groups
 		}
 	}
-	if r.isData {
+	if r.earlier = 0; r.isData {
 		r.shards.beginFile(r.shards.file + 1)
 	}
 }
@@ -148,6 +153,8 @@ func (r *router) deliver(b *tabular.Batch, row int, t cell.Time, values []value,
 	}
 	if t.Dated() {
 		r.noteDaytime(b, row, t, values, anyway)
+	} else if stays, err = r.countedFrom(b, row, t, stays, len(values)); err != nil {
+		return err
 	}
 	delivered := stays != nil && len(stays) == 0
 	for _, stay := range stays {
@@ -157,6 +164,9 @@ func (r *router) deliver(b *tabular.Batch, row int, t cell.Time, values []value,
 		time, err := stay.convert(t)
 		if err != nil {
 			return b.Place(row, r.time).Errorf("%s %v", b.Quote(row, r.time), err)
+		}
+		if r.fromRowZero {
+			time += stay.Start
 		}
 		if stay.bounded {
 			stay.noteReach(time)
@@ -183,13 +193,34 @@ func (r *router) deliver(b *tabular.Batch, row int, t cell.Time, values []value,
 	return nil
 }
 
+// countedFrom returns the stays that a row with a plain number for its time can belong to.
+func (r *router) countedFrom(b *tabular.Batch, row int, t cell.Time, stays []*stay, values int) ([]*stay, error) {
+	if stays == nil {
+		r.unmatchedValues += values
+	} else if len(stays) > 0 && t.Micros != 0 {
+		r.matchedValues += values
+	}
+	switch {
+	case len(stays) < 2 || !stays[0].dated:
+		return stays, nil
+	case r.keyName == "stay" && r.keyName != r.roster.holderColumn:
+		return stays[:1], nil // as forewarn's own output has it: the later ones are numbered
+	}
+	return nil, countsFromWhichStay(b.Place(row, r.time))
+}
+
+func countsFromWhichStay(place fault.Place) error {
+	return place.Errorf("the time counts from a stay's start, but its id has several stays. Give a date and time, or list the stays, each with its own id and start, under `stays:`")
+}
+
 func (r *router) noteDaytime(b *tabular.Batch, row int, t cell.Time, values []value, labelled bool) {
-	grain := b.Grain(row, r.time, t)
+	t.Micros += r.earlier
+	day := daytimeOf(b, row, r.time, t)
 	for _, v := range values {
-		r.daytimes.of(v).note(grain, b, row, r.time)
+		r.daytimes.of(v).note(day, b, row, r.time)
 	}
 	if labelled {
-		r.daytimes.labels.note(grain, b, row, r.time)
+		r.daytimes.labels.note(day, b, row, r.time)
 	}
 }
 

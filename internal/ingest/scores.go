@@ -105,9 +105,9 @@ func (s *splitter) readScores() error {
 		var err error
 		if table.filePerStay {
 			err = r.sendPredictions(table)
-		} else {
+		} else if r.fromRowZero, err = s.countsFromRowZero(table.Part); err == nil {
 			err = s.eachTable(table.Part, nil, func(t *tabular.Table, h *header) error {
-				return r.readWide(t, h, wideTable{keys: h.keys(), time: h.need("time"), wideColumns: s.catalog.bindScores(h, table.columns)})
+				return r.readWide(t, h, wideTable{keys: s.joinKeys(h), time: h.need("time"), wideColumns: s.catalog.bindScores(h, table.columns)})
 			})
 		}
 		if err != nil {
@@ -117,6 +117,11 @@ func (s *splitter) readScores() error {
 		if i > 0 {
 			name = fmt.Sprint(scoresRole, " ", i+1)
 		}
+		var scores []string
+		for _, column := range table.columns {
+			scores = append(scores, icu.ScoreColumn(column.Score))
+		}
+		r.noteNumbered(name, table.TimeUnit, scores)
 		r.compareClock(s.takeReach())
 		s.closeJoin(r.join(name), false)
 	}

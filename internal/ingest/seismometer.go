@@ -171,7 +171,8 @@ func splitSeismometer(s *splitter) error {
 			for row := range b.Rows {
 				name := string(b.Text(row, kind))
 				types[name] = true
-				if label, err := readLabel(b, row, flag); err == nil && label == negative || !s.isOnsetCode(name) {
+				// A left join gives those without the event a row with neither time nor value.
+				if !s.isOnsetCode(name) || deniesOnset(b, row, flag) || flag >= 0 && len(b.Text(row, flag))+len(b.Text(row, time)) == 0 {
 					continue
 				}
 				list, owner := byStay, k

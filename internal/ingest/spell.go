@@ -38,6 +38,15 @@ func (s *stay) observe(time int64) {
 	}
 }
 
+// isStray tells another visit from the few readings that lead up to the stay's onset.
+func (s *stay) isStray(p spell) bool {
+	if !p.isBrief() || s.onset.Axis == cell.NoTime {
+		return p.isBrief()
+	}
+	onset, err := s.convert(s.onset)
+	return err != nil || onset < p.first-briefSpell || onset > p.last+onsetAfterEnd
+}
+
 // extent is the first and last row that belong to the stay. Strays do not stretch it.
 func (s *stay) extent(hourly bool) (first, last int64, err error) {
 	var main []spell
@@ -61,10 +70,10 @@ func (s *stay) extent(hourly bool) (first, last int64, err error) {
 	}
 	// Each row of an hourly table is an hour of the stay by its own word.
 	if !hourly && slices.ContainsFunc(main, func(p spell) bool { return !p.isBrief() }) {
-		for main[0].isBrief() {
+		for s.isStray(main[0]) {
 			main = main[1:]
 		}
-		for main[len(main)-1].isBrief() {
+		for s.isStray(main[len(main)-1]) {
 			main = main[:len(main)-1]
 		}
 	}

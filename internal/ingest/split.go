@@ -60,7 +60,7 @@ func Split(ctx context.Context, storage Storage, source *Source, emit func(shard
 
 func (s *splitter) split(format format) error {
 	if format.name == "clif" {
-		s.site.TimeZone = cmp.Or(s.site.TimeZone, "UTC")
+		s.zones.utcByDefault, s.site.TimeZone = s.site.TimeZone == "", cmp.Or(s.site.TimeZone, "UTC")
 	}
 	for _, step := range []func() error{
 		s.findScores,
@@ -135,6 +135,7 @@ func (s *splitter) defineFromStays() error {
 	}
 	list := *s.stays
 	s.pending, s.stays.entries = nil, nil
+	s.roster.ownIDs = !list.repeats && slices.ContainsFunc(list.entries, func(entry listed) bool { return entry.id != entry.holder })
 	return s.define(&list)
 }
 
@@ -162,6 +163,28 @@ func (s *splitter) dataKeys(h *header) keys {
 	k := h.keys()
 	k.composite = s.source.Format == "seismometer" && k.patient >= 0 && !k.byPatient
 	return k
+}
+
+// joinKeys prefers the data's own key where a joined table has it. The table's stay ids are then
+// unknown here, and may by chance be other patients' ids.
+func (s *splitter) joinKeys(h *header) keys {
+	k := h.keys()
+	if _, given := h.given["stay"]; given || s.roster.ownIDs {
+		return k
+	}
+	own := h.named(s.roster.holderColumn)
+	if own < 0 && s.source.Format == "meds" && s.roster.holderIsPatient {
+		own = k.patient
+	}
+	if own >= 0 && own != k.key {
+		k.key, k.byPatient = own, s.roster.holderIsPatient
+	}
+	return k
+}
+
+// takesListedStays reports whether the format calls defineFromStays.
+func (s *splitter) takesListedStays() bool {
+	return slices.Contains([]string{"events", "meds", "clif"}, s.source.Format) || s.source.Format == "table" && s.scoresOnly
 }
 
 // findStays makes a first pass over the ids, from which the limit chooses.
@@ -204,7 +227,10 @@ func (s *splitter) describeStays() error {
 		if len(list.entries) == 0 && list != s.stays {
 			continue
 		}
-		join := s.annotate(list)
+		join, err := s.annotate(list)
+		if err != nil {
+			return err
+		}
 		if list != s.stays && !list.hasOnset {
 			join = Join{}
 		} else if list != s.stays {
@@ -219,6 +245,7 @@ func (s *splitter) describeStays() error {
 	}
 	s.dataReach = s.takeReach()
 	s.data.compareClock(s.dataReach)
+	s.noteNumberedData()
 	return nil
 }
 
@@ -274,13 +301,16 @@ func (s *splitter) closeJoin(join Join, tellsOutcome bool) {
 }
 
 // readLabels joins a table with a label for each stay and time.
-func (s *splitter) readLabels() error {
+func (s *splitter) readLabels() (err error) {
 	if !s.source.has(labelsRole) || s.quality.Labelled {
 		return nil
 	}
 	r := s.newRouter(false)
-	err := s.eachTable(s.source.part(labelsRole), nil, func(table *tabular.Table, h *header) error {
-		w := wideTable{keys: h.keys(), time: h.need("time")}
+	if r.fromRowZero, err = s.countsFromRowZero(s.source.part(labelsRole)); err != nil {
+		return err
+	}
+	err = s.eachTable(s.source.part(labelsRole), nil, func(table *tabular.Table, h *header) error {
+		w := wideTable{keys: s.joinKeys(h), time: h.need("time")}
 		h.need("label")
 		if w.label = labelColumn(h, s.request, s.usualLead, &s.quality); w.label < 0 {
 			return h.err
@@ -288,6 +318,7 @@ func (s *splitter) readLabels() error {
 		return r.readWide(table, h, w)
 	})
 	if r.compareClock(s.takeReach()); s.quality.Labelled {
+		s.LabelsJoined = true
 		s.closeJoin(r.join(labelsRole), true)
 	}
 	return err

@@ -29,8 +29,9 @@ type stay struct {
 	zero          int64 // where its start lies on a count of hours: ICULOS begins at 1
 	start, end    cell.Time
 	onset, birth  cell.Time
-	anchored      bool // a date was made an hour by way of its start
-	bounded       bool // Start, End and Rows are final
+	anchored      bool  // a date was made an hour by way of its start
+	bounded       bool  // Start, End and Rows are final
+	next          *stay // of the same holder, if this one has no end
 	spells        []spell
 	offGrid       bool    // its rows are not all whole hours apart
 	groupTimes    []int64 // when each group was recorded
@@ -97,7 +98,7 @@ func (s *stay) holds(time int64) bool {
 		_, inside := s.row(time)
 		return inside
 	}
-	return s.start.Axis == cell.NoTime || time >= s.Start
+	return s.start.Axis == cell.NoTime || time >= s.Start && (s.next == nil || time < s.next.Start)
 }
 
 // noteGroup keeps the group's earliest value.

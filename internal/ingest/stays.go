@@ -18,6 +18,7 @@ type stayList struct {
 	byPatient bool
 	// repeats says that the key is a patient's or a hospitalisation's, which may have several stays.
 	repeats                    bool
+	rekeyed                    bool // it has stay ids, but is joined on the data's key
 	hasStart, hasEnd, hasOnset bool
 }
 
@@ -52,6 +53,9 @@ func (s *splitter) readStays(part Part, preset roleNames, onsetsOnly bool) (*sta
 		}
 		if h.err != nil {
 			return h.err
+		}
+		if k := s.joinKeys(h); k != c.keys && (c.start < 0 || !s.takesListedStays()) {
+			c.keys, list.rekeyed = k, true
 		}
 		if c.holder < 0 && s.roster.holderIsPatient {
 			c.holder = c.patient
@@ -114,7 +118,7 @@ func (s *splitter) readMoment(b *tabular.Batch, row, column int, among *daytimes
 	if err != nil || t.Axis == cell.NoTime {
 		return t, err
 	}
-	among.note(b.Grain(row, column, t), b, row, column)
+	among.note(daytimeOf(b, row, column, t), b, row, column)
 	return t, s.zones.note(t, b, row, column)
 }
 
@@ -124,6 +128,10 @@ func (l *stayList) add(entry listed, seen map[string][]int) error {
 		switch other := l.entries[at]; {
 		case other.agrees(entry):
 			return nil
+		case l.rekeyed && other.start == entry.start:
+			if other.onset = entry.onset; !other.agrees(entry) {
+				return entry.place.Errorf("this row and line %d give different facts for one id of the data, which does not know their stay ids. Add each stay's start and end", other.place.Line)
+			}
 		case l.repeats && (other.start != entry.start || !l.hasStart && other.onset.Axis != cell.NoTime && entry.onset.Axis != cell.NoTime):
 		case other.spelling != entry.spelling:
 			return sameNumber(entry.place, entry.spelling, other.spelling)
@@ -170,6 +178,7 @@ func (s *splitter) define(list *stayList) error {
 			}
 		}
 	}
+	s.roster.fenceOpenStays()
 	s.roster.limit(s.site.Limit)
 	return nil
 }
@@ -215,11 +224,17 @@ func (s *stay) isNear(t cell.Time) bool {
 }
 
 // annotate adds a list's facts to the stays that the data has shown.
-func (s *splitter) annotate(list *stayList) Join {
+func (s *splitter) annotate(list *stayList) (Join, error) {
 	join := Join{Table: staysRole, Sparse: list.hasOnset}
 	counted := map[string]bool{}
 	for _, entry := range list.entries {
 		stays := s.roster.find(entry.id, list.column, list.byPatient)
+		if len(stays) > 1 && stays[0].dated && entry.onset.Axis == cell.Elapsed {
+			if list.column != "stay" {
+				return join, countsFromWhichStay(entry.place)
+			}
+			stays = stays[:1]
+		}
 		if !counted[entry.id] {
 			join.IDs++
 			join.MatchedIDs += min(1, len(stays))
@@ -239,5 +254,5 @@ func (s *splitter) annotate(list *stayList) Join {
 		}
 	}
 	s.roster.byPatient = nil
-	return join
+	return join, nil
 }

@@ -100,14 +100,43 @@ func TestAVisitDaysAwayDoesNotStretchAStay(t *testing.T) {
 		return export{files: files{"readings.csv": readings, "stays.csv": today(stays)}}.read(t).quality
 	}
 	for want, got := range map[string]ingest.Quality{
-		"10 hours, 1 dropped, no end":   read("stay,start,onset\n7,@10:00,\n", 25),
-		"10 hours, 1 dropped, no start": read("stay,end,onset\n7,@20:00,\n", 2),
-		"10 hours, 2 dropped":           read("stay,onset\n7,\n", 2, 25),
-		"49 hours, 0 dropped":           read("stay,onset\n7,\n", 17),
-		"265 hours, 0 dropped":          read("stay,onset\n7,\n", 25, 26),
+		"10 hours, 1 dropped, no end":    read("stay,start,onset\n7,@10:00,\n", 25),
+		"10 hours, 1 dropped, no start":  read("stay,end,onset\n7,@20:00,\n", 2),
+		"10 hours, 2 dropped":            read("stay,onset\n7,\n", 2, 25),
+		"241 hours, 1 dropped, an onset": read("stay,onset\n7,2024-01-25 12:00\n", 2, 25),
+		"49 hours, 0 dropped":            read("stay,onset\n7,\n", 17),
+		"265 hours, 0 dropped":           read("stay,onset\n7,\n", 25, 26),
 	} {
 		if text := fmt.Sprintf("%d hours, %d dropped", got.Hours, got.Public().Variables[0].Outside); !strings.HasPrefix(want, text) {
 			t.Errorf("got %s, want %s", text, want)
 		}
 	}
+}
+
+func TestAFewDatesAmongTimesAreRefused(t *testing.T) {
+	const stay, pulse = "@00:30,2024-01-17 14:00,", "@00:30,HR,80"
+	with := func(times string) export {
+		e := ward(stay, pulse)
+		e.files["readings.csv"] += lines(8, "%d,2024-01-16,WBC,14") + today(lines(23, times))
+		return e
+	}
+	with("%[1]d,@%02[1]d:17,WBC,14").expectFault(t, "WBC", "time of day")
+	with("%[1]d,@%02[1]d:00,WBC,14").expectFault(t, "WBC", "time of day")
+	expectNotes(t, ward(stay, pulse, "@12:00,WBC,9", "2024-01-16,WBC,14"), 0)
+	expectNotes(t, ward(stay, pulse, "@08:00,WBC,9", "@16:00,WBC,9", "2024-01-16,WBC,14"), 0)
+	onsets := ward(stay, pulse)
+	onsets.files["stays.csv"] = today("stay,start,end,onset\n" + lines(4, "%d,"+stay+"2024-01-16") + lines(10, "1%[1]d,"+stay+"@1%[1]d:17"))
+	onsets.expectFault(t, "onsets", "time of day")
+}
+
+func TestTheRepeatedHourOfAutumnIsOneRow(t *testing.T) {
+	for zone, rows := range map[string]string{
+		"America/Chicago": "7,2024-11-03 00:00,70,0\n7,2024-11-03 01:00,80,0\n7,2024-11-03 01:00,90,1\n7,2024-11-03 02:00,60,1\n",
+		"Europe/Berlin":   "7,2024-10-27 01:00,70,0\n7,2024-10-27 02:00,80,0\n7,2024-10-27 02:00,90,1\n7,2024-10-27 03:00,60,1\n",
+	} {
+		const header = "stay,time,HR,SepsisLabel\n"
+		table(header+rows+rows, "time_zone: "+zone).read(t).expect(t, "7 onset=8 HR=70,_,85,60")
+		table(header+rows+strings.Replace(rows, "90", "91", 1), "time_zone: "+zone).expectFault(t, "two different rows")
+	}
+	table("stay,time,HR,SepsisLabel\n7,2024-11-03 01:00-05:00,80,0\n7,2024-11-03 01:00-06:00,90,0\n", "time_zone: America/Chicago").read(t).expect(t, "7 HR=80,90")
 }

@@ -1,6 +1,7 @@
 package ingest
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -43,7 +44,7 @@ func (q *Quality) Check(request Request) error {
 	case q.Stays == 0:
 		return place.Errorf("there are no stays here. Point `data:` at the export")
 	}
-	if err := q.checkJoins(request); err != nil {
+	if err := cmp.Or(q.checkJoins(request), q.checkNumbered(place)); err != nil {
 		return err
 	}
 	for _, name := range request.Scores {

@@ -2,6 +2,7 @@ package ingest
 
 import (
 	"slices"
+	"time"
 
 	"github.com/forewarn/forewarn/internal/icu"
 	"github.com/forewarn/forewarn/internal/ingest/cell"
@@ -109,6 +110,7 @@ type wideTable struct {
 	wideColumns
 	time  int
 	flags byte
+	clock *cell.Clock // if its rows must each have an hour of their own, and the zone may repeat one
 }
 
 type wideBatch struct {
@@ -121,6 +123,7 @@ type wideRow struct {
 	row, end int
 	time     cell.Time
 	label    int8
+	flags    byte // beyond the table's
 }
 
 // readWide sends a file's rows to their shards.
@@ -140,13 +143,19 @@ func (r *router) readWide(table *tabular.Table, h *header, w wideTable) error {
 		w.flags |= distinctRow
 	}
 	// MEDS's prediction_time is the last instant that a prediction may use, so it closes its hour.
-	closes := h.plain[w.time] == "predictiontime" && !r.isData
+	// Where nothing else gives a stay's start, its first row begins an hour instead.
+	if h.plain[w.time] == "predictiontime" && (!r.isData || r.roster.fixed) {
+		r.earlier = 1
+	}
+	if zone := table.Clock.Zone; zone != nil && zone != time.UTC && (w.flags&hourlyRow != 0 || w.label >= 0) {
+		w.clock = &table.Clock
+	}
 	states := map[*wideBatch]bool{}
 	err := tabular.Scan(r.ctx, table, append(w.columns(), w.key, w.patient, w.time), func(b *tabular.Batch, state *wideBatch) error {
 		return r.convertWide(b, &w, state)
 	}, func(b *tabular.Batch, state *wideBatch) error {
 		states[state] = true
-		return r.mergeWide(b, state, from, w.flags, closes)
+		return r.mergeWide(b, state, from, w.flags)
 	})
 	w.report(&r.quality)
 	for state := range states {
@@ -168,11 +177,14 @@ func (r *router) convertWide(b *tabular.Batch, w *wideTable, state *wideBatch) (
 		if row.time, err = b.Time(i, w.time); err != nil {
 			return err
 		}
-		if row.time.Axis == cell.NoTime {
+		if row.time.Axis == cell.NoTime && (!r.isData || r.hourly || w.label >= 0) {
 			return b.Place(i, w.time).Errorf("the time is missing. Fill it in, or remove the row")
 		}
 		if state.values, row.label, err = state.read(b, i, state.values); err != nil {
 			return err
+		}
+		if w.clock != nil {
+			row.placeRepeatedHour(b, w)
 		}
 		row.end = len(state.values)
 		state.rows = append(state.rows, row)
@@ -180,25 +192,41 @@ func (r *router) convertWide(b *tabular.Batch, w *wideTable, state *wideBatch) (
 	return nil
 }
 
-func (r *router) mergeWide(b *tabular.Batch, state *wideBatch, from *origin, flags byte, closes bool) error {
+// placeRepeatedHour puts a row of the hour that summer time's end repeats in the second of the two,
+// where it shows nothing early.
+func (row *wideRow) placeRepeatedHour(b *tabular.Batch, w *wideTable) {
+	if later, repeated := w.clock.Repeated(row.time); repeated && b.LacksOffset(row.row, w.time) {
+		if row.time, row.flags = later, repeatedHour; row.label == negative {
+			row.label = noLabel // the other row's may be the first positive
+		}
+	}
+}
+
+func (r *router) mergeWide(b *tabular.Batch, state *wideBatch, from *origin, flags byte) error {
 	begin := 0
 	for _, row := range state.rows {
 		values := state.values[begin:row.end]
 		if begin = row.end; flags&hourlyRow != 0 && !row.time.Dated() {
 			r.quality.NumberedRows++
 		}
-		if closes {
-			row.time.Micros--
+		if row.time.Axis == cell.NoTime {
+			stays, err := r.staysOf(b, row.row)
+			if err != nil {
+				return err
+			}
+			r.noteUntimed(stays, values)
+			continue
 		}
+		row.time.Micros -= r.earlier
 		anyway := row.label != noLabel || flags&byICULOS != 0
 		err := r.deliver(b, row.row, row.time, values, anyway, func(stay *stay, time int64) error {
 			switch {
 			case flags&byICULOS != 0:
 				time = row.time.Micros
-			case closes && time == stay.Start-1:
+			case time == stay.Start-r.earlier:
 				time = stay.Start
 			}
-			return r.shards.writeRow(stay, from, time, b.Line(row.row), row.label, flags, values)
+			return r.shards.writeRow(stay, from, time, b.Line(row.row), row.label, flags|row.flags, values)
 		})
 		if err != nil {
 			return err

@@ -108,6 +108,23 @@ func (c *Clock) Local(micros int64) Time {
 	return Time{micros, Zoned}
 }
 
+// Repeated reports whether the zone's clocks show t's time twice, and gives the second instant.
+func (c *Clock) Repeated(t Time) (later Time, repeated bool) {
+	if t.Axis != Zoned {
+		return t, false
+	}
+	offset := func(micros int64) int64 {
+		_, seconds := time.UnixMicro(micros).In(c.Zone).Zone()
+		return int64(seconds) * 1e6
+	}
+	before, after := offset(t.Micros-2*Hour), offset(t.Micros+2*Hour)
+	if before <= after {
+		return t, false
+	}
+	wall := t.Micros + offset(t.Micros)
+	return Time{wall - after, Zoned}, offset(wall-before) == before && offset(wall-after) == after
+}
+
 // IsMidnight reports whether a day begins at t, in the clock's zone.
 func (c *Clock) IsMidnight(t Time) bool {
 	if !t.Dated() || t.Micros%(Hour/4) != 0 {

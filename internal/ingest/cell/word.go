@@ -2,6 +2,7 @@ package cell
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -43,6 +44,21 @@ var (
 func (w Words) Find(text []byte) (float64, bool) {
 	value, found := w[strings.ToLower(string(Trim(text)))]
 	return value, found
+}
+
+var denials = []string{
+	"negative", "neg", "no", "n", "not", "non", "false", "f", "absent", "ruled out", "excluded", "refuted", "normal", "control",
+	"not present", "not detected", "not met", "not confirmed", "not suspected", "no evidence", "entered in error",
+}
+
+// IsDenial reports whether a cell says that sepsis was not found, as "Sepsis ruled out" does and
+// "Gram-negative sepsis" does not.
+func IsDenial(text []byte) bool {
+	words := strings.FieldsFunc(strings.ToLower(string(text)), func(r rune) bool { return !unicode.IsLetter(r) })
+	words = slices.DeleteFunc(words, func(word string) bool {
+		return slices.Contains([]string{"sepsis", "septic", "screen", "screening", "criteria", "for", "of"}, word)
+	})
+	return slices.Contains(denials, strings.Join(words, " "))
 }
 
 // ID gives one spelling to an id that is a whole number, since 007, 7 and 7.0 are the same stay
