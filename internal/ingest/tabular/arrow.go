@@ -1,13 +1,14 @@
 package tabular
 
 import (
+	"bytes"
 	"encoding/base64"
-	"encoding/binary"
 	"encoding/json"
 	"fmt"
 	"strings"
 	"time"
 
+	flatbuffers "github.com/google/flatbuffers/go"
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/format"
 )
@@ -29,69 +30,45 @@ func meaningsOf(file *parquet.File) (map[string]meaning, error) {
 	return nil, nil
 }
 
-// arrowMeanings follows Arrow's Message.fbs and Schema.fbs, which give these numbers.
+// arrowMeanings follows Arrow's Message.fbs and Schema.fbs, which give these slots and tags.
 func arrowMeanings(encoded string) (map[string]meaning, error) {
 	const (
-		messageHeader, schemaFields          = 2, 1
-		fieldName, fieldTypeTag, fieldType   = 0, 2, 3
-		timestampTag, timestampZone          = 10, 1
-		durationTag, durationUnit, usualUnit = 18, 0, 1
+		messageHeader, schemaFields          = 8, 6
+		fieldName, fieldTypeTag, fieldType   = 4, 8, 10
+		timestampTag, timestampZone          = 10, 6
+		durationTag, durationUnit, usualUnit = 18, 4, 1
 	)
 	data, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(encoded, "="))
 	if err != nil {
 		return nil, fmt.Errorf("its Arrow schema: %w", err)
 	}
-	root := flatbuffer{data, 4} // after the length
-	if (flatbuffer{data, 0}).word() == -1 {
-		root.at += 4 // and a marker
-	}
-	meanings := map[string]meaning{}
-	fields := root.follow().slot(messageHeader).follow().slot(schemaFields).follow()
-	for i := range fields.word() {
-		field := flatbuffer{data, fields.at + 4 + 4*i}.follow()
-		switch name := field.slot(fieldName).text(); field.slot(fieldTypeTag).small(0) {
+	data = bytes.TrimPrefix(data, []byte("\xff\xff\xff\xff"))[4:] // a marker, and the length
+	schema := childOf(&flatbuffers.Table{Bytes: data, Pos: flatbuffers.GetUOffsetT(data)}, messageHeader)
+	fields, meanings := flatbuffers.UOffsetT(schema.Offset(schemaFields)), map[string]meaning{}
+	for i := range flatbuffers.UOffsetT(schema.VectorLen(fields)) {
+		field := &flatbuffers.Table{Bytes: data, Pos: schema.Indirect(schema.Vector(fields) + 4*i)}
+		switch name := textOf(field, fieldName); field.GetByteSlot(fieldTypeTag, 0) {
 		case timestampTag:
-			meanings[name] = meaning{zone: field.slot(fieldType).follow().slot(timestampZone).text()}
+			meanings[name] = meaning{zone: textOf(childOf(field, fieldType), timestampZone)}
 		case durationTag:
 			units := [...]time.Duration{time.Second, time.Millisecond, time.Microsecond, time.Nanosecond}
-			meanings[name] = meaning{unit: units[field.slot(fieldType).follow().slot(durationUnit).small(usualUnit)]}
+			meanings[name] = meaning{unit: units[childOf(field, fieldType).GetInt16Slot(durationUnit, usualUnit)]}
 		}
 	}
 	return meanings, nil
 }
 
-// flatbuffer is a place in a FlatBuffers message. At 0 it is a field that was left out.
-type flatbuffer struct {
-	data []byte
-	at   int
+func childOf(table *flatbuffers.Table, slot flatbuffers.VOffsetT) *flatbuffers.Table {
+	child := &flatbuffers.Table{}
+	table.Union(child, flatbuffers.UOffsetT(table.Offset(slot)))
+	return child
 }
 
-func (f flatbuffer) word() int          { return int(int32(binary.LittleEndian.Uint32(f.data[f.at:]))) }
-func (f flatbuffer) follow() flatbuffer { return flatbuffer{f.data, f.at + f.word()} }
-
-func (f flatbuffer) slot(n int) flatbuffer {
-	slots := f.data[f.at-f.word():]
-	if at := 4 + 2*n; at < int(binary.LittleEndian.Uint16(slots)) {
-		if offset := int(binary.LittleEndian.Uint16(slots[at:])); offset > 0 {
-			return flatbuffer{f.data, f.at + offset}
-		}
+func textOf(table *flatbuffers.Table, slot flatbuffers.VOffsetT) string {
+	if at := table.Offset(slot); at != 0 {
+		return string(table.ByteVector(table.Pos + flatbuffers.UOffsetT(at)))
 	}
-	return flatbuffer{}
-}
-
-func (f flatbuffer) small(usual byte) byte {
-	if f.at == 0 {
-		return usual
-	}
-	return f.data[f.at]
-}
-
-func (f flatbuffer) text() string {
-	if f.at == 0 {
-		return ""
-	}
-	f = f.follow()
-	return string(f.data[f.at+4:][:f.word()])
+	return ""
 }
 
 // pandasMeanings is for fastparquet, which writes no Arrow schema, and a duration as a time of day.
