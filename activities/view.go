@@ -79,10 +79,7 @@ func (e *Env) loadModel(ctx context.Context, science *study.Science, key artifac
 		if err != nil {
 			return model{}, err
 		}
-		thresholds, frozen, cohort := loaded.Thresholds, loaded.Frozen, loaded.Cohort
-		loaded.Thresholds, loaded.Frozen, loaded.Cohort = nil, nil, nil
-		bare, err := json.Marshal(loaded)
-		loaded.Thresholds, loaded.Frozen, loaded.Cohort = thresholds, frozen, cohort
+		bare, err := json.Marshal(loaded.Bare())
 		return model{loaded, artifact.Digest(bare)}, err
 	})
 }

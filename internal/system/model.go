@@ -20,7 +20,8 @@ type Model struct {
 	Description string    `json:"description"`
 	Settings    []Setting `json:"settings,omitempty"`
 
-	Outcome    string           `json:"outcome,omitempty"` // of the study that saved it
+	// The study that saves the model adds these. They change no score, so Bare leaves them out.
+	Outcome    string           `json:"outcome,omitempty"`
 	Thresholds []eval.Threshold `json:"thresholds,omitempty"`
 	Frozen     *eval.Frozen     `json:"frozen,omitempty"`
 	Cohort     *Provenance      `json:"cohort,omitempty"`
@@ -36,6 +37,13 @@ type Model struct {
 	Timetable *Timetable `json:"timetable,omitempty"`
 	Linear    *Linear    `json:"linear,omitempty"`
 	Trees     *Trees     `json:"trees,omitempty"`
+}
+
+// Bare is the model as it was trained, before a study saved it.
+func (m *Model) Bare() *Model {
+	bare := *m
+	bare.Outcome, bare.Thresholds, bare.Frozen, bare.Cohort = "", nil, nil, nil
+	return &bare
 }
 
 // Provenance identifies the stays that a model was fitted on, without naming any.
