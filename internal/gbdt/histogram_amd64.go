@@ -2,11 +2,6 @@
 
 package gbdt
 
-import (
-	"encoding/binary"
-	"math/bits"
-)
-
 // The vector kernels make one addition for each run of rows in the same bin, not one for each row:
 // a run's sum is the difference between two running totals of the gradients. Restless columns have
 // too few runs for that, and are added row by row, several at once. Meanwhile the upcoming columns'
@@ -27,8 +22,8 @@ const partRows = 16
 
 // part says how to pack some of the 16 rows from first on.
 type part struct {
-	order       [partRows]uint8
-	first, rows uint32
+	order       [partRows]uint8 //nolint:unused // the assembly uses it
+	first, rows uint32          //nolint:unused // the assembly uses it
 }
 
 // setBits lists, a byte each, the positions of the bits that are set in its index.
@@ -72,39 +67,28 @@ func addColumns(data *Dataset, l *layout, tiles []tile, rows int, out []binSums,
 }
 
 func addBatchAVX512(data *Dataset, l *layout, gradients []derivatives, tiles []tile, out []binSums, scratch *batchScratch) {
-	rows := runningTotals(gradients, tiles, data.column(l.columns[l.order[0]]), scratch)
+	rows := runningTotalsAVX512(gradients, tiles, data.column(l.columns[l.order[0]]), scratch)
 	pack := func(column, upcoming []uint8, into *rowBins) { packAVX512(column, upcoming, tiles, into) }
 	addColumns(data, l, tiles, rows, out, scratch, pack, findRunsAVX512)
 }
 
 func addBatchAVX2(data *Dataset, l *layout, gradients []derivatives, tiles []tile, out []binSums, scratch *batchScratch) {
-	parts := 0
-	for _, t := range tiles {
-		for offset := 0; offset < tileRows; offset += partRows {
-			low, high := uint8(t.mask>>offset), uint8(t.mask>>offset>>8)
-			p := &scratch.runs.parts[parts]
-			binary.LittleEndian.PutUint64(p.order[:], setBits[low])
-			binary.LittleEndian.PutUint64(p.order[bits.OnesCount8(low):], setBits[high]+0x0808080808080808)
-			p.first, p.rows = uint32(t.first+offset), uint32(bits.OnesCount8(low)+bits.OnesCount8(high))
-			parts += int(bit(p.rows > 0))
-		}
-	}
-	rows := scratch.list(tiles)
-	var total packed
-	for k, row := range rows {
-		total += gradients[row].pack()
-		scratch.gradients[k] = total
-	}
+	rows, parts := runningTotalsAVX2(gradients, tiles, data.column(l.columns[l.order[0]]), scratch)
 	pack := func(column, upcoming []uint8, into *rowBins) {
 		packAVX2(column, upcoming, scratch.runs.parts[:parts], into)
 	}
-	addColumns(data, l, tiles, len(rows), out, scratch, pack, findRunsAVX2)
+	addColumns(data, l, tiles, rows, out, scratch, pack, findRunsAVX2)
 }
 
-// runningTotals fills scratch.gradients with the running total of the tiles' rows, and counts them.
+// runningTotalsAVX512 fills scratch.gradients with the running total of the tiles' rows, and counts them.
 //
 //go:noescape
-func runningTotals(gradients []derivatives, tiles []tile, upcoming []uint8, scratch *batchScratch) int
+func runningTotalsAVX512(gradients []derivatives, tiles []tile, upcoming []uint8, scratch *batchScratch) int
+
+// runningTotalsAVX2 also lists the tiles' parts that hold a row.
+//
+//go:noescape
+func runningTotalsAVX2(gradients []derivatives, tiles []tile, upcoming []uint8, scratch *batchScratch) (rows, parts int)
 
 //go:noescape
 func packAVX512(column, upcoming []uint8, tiles []tile, into *rowBins)

@@ -3,10 +3,13 @@
 #include "go_asm.h"
 #include "textflag.h"
 
+// Loops are aligned so that their jumps cross no 32-byte boundary, which is slow on Skylake.
+
 // Offsets into a batchScratch.
 #define BINS (batchScratch_runs+runScratch_rowBins)
 #define RUN_BINS (batchScratch_runs+runScratch_bins)
 #define RUN_ENDS (batchScratch_runs+runScratch_ends)
+#define PARTS (batchScratch_runs+runScratch_parts)
 #define NEXT_BINS (const_batchRows+1+const_tileRows)
 
 // The 16-bit numbers 0 … 31.
@@ -31,8 +34,8 @@ GLOBL wordIndex<>(SB), RODATA|NOPTR, $64
 	POPCNTL     BX, BX                           \
 	ADDQ        BX, DX
 
-// func runningTotals(gradients []derivatives, tiles []tile, upcoming []uint8, scratch *batchScratch) int
-TEXT ·runningTotals(SB), NOSPLIT, $0-88
+// func runningTotalsAVX512(gradients []derivatives, tiles []tile, upcoming []uint8, scratch *batchScratch) int
+TEXT ·runningTotalsAVX512(SB), NOSPLIT, $0-88
 	MOVQ gradients_base+0(FP), R8
 	MOVQ tiles_base+24(FP), SI
 	MOVQ tiles_len+32(FP), CX
@@ -85,6 +88,99 @@ totals:
 	VMOVDQU64 Z0, batchScratch_gradients(DI)(AX*8)
 	ADDQ      $8, AX
 	CMPQ      AX, DX
+	JL        totals
+	VZEROUPPER
+	RET
+
+// Appends, at row DX, those of the tile's i-th eight derivatives that its mask selects. It leaves
+// their positions in X1 and their number in BX.
+#define GATHER_EIGHT(i) \
+	MOVBLZX   (tile_mask+i)(SI), BX         \
+	VMOVQ     (R10)(BX*8), X1               \
+	VPMOVZXBD X1, Y0                        \
+	VPERMD    (32*i)(R8)(AX*4), Y0, Y0      \
+	VMOVDQU   Y0, batchScratch_rows(DI)(DX*4) \
+	POPCNTL   BX, BX                        \
+	ADDQ      BX, DX
+
+// Gathers two eights, and writes their part at R12, which moves on unless the part is empty.
+#define GATHER_PART(low, high) \
+	PREFETCHT0 (32*low)(R8)(R11*4)       \
+	GATHER_EIGHT(low)                    \
+	VMOVQ      X1, part_order(R12)       \
+	MOVL       BX, R13                   \
+	GATHER_EIGHT(high)                   \
+	VPADDB     X2, X1, X1                \
+	VMOVQ      X1, part_order(R12)(R13*1) \
+	LEAL       (8*low)(AX), R14          \
+	MOVL       R14, part_first(R12)      \
+	LEAQ       part__size(R12), R14      \
+	ADDL       BX, R13                   \
+	MOVL       R13, part_rows(R12)       \
+	CMOVQNE    R14, R12
+
+// func runningTotalsAVX2(gradients []derivatives, tiles []tile, upcoming []uint8, scratch *batchScratch) (rows, parts int)
+TEXT ·runningTotalsAVX2(SB), NOSPLIT, $0-96
+	MOVQ         gradients_base+0(FP), R8
+	MOVQ         tiles_base+24(FP), SI
+	MOVQ         tiles_len+32(FP), CX
+	MOVQ         upcoming_base+48(FP), R9
+	MOVQ         scratch+72(FP), DI
+	LEAQ         ·setBits(SB), R10
+	LEAQ         PARTS(DI), R12
+	VPBROADCASTB wordIndex<>+16(SB), X2 // eights
+	XORL         DX, DX
+
+tiles:
+	MOVQ tile_first(SI), AX
+	MOVQ AX, R11
+	CMPQ CX, $12
+	JLE  gather
+	MOVQ (12*tile__size+tile_first)(SI), R11
+
+gather:
+	PREFETCHT0 (R9)(AX*1)
+	GATHER_PART(0, 1)
+	GATHER_PART(2, 3)
+	GATHER_PART(4, 5)
+	GATHER_PART(6, 7)
+	ADDQ       $tile__size, SI
+	DECQ       CX
+	JNZ        tiles
+
+	MOVQ         DX, rows+80(FP)
+	MOVQ         DX, CX
+	LEAQ         -PARTS(R12), AX
+	SUBQ         DI, AX
+	XORL         DX, DX
+	MOVL         $part__size, BX
+	DIVL         BX
+	MOVQ         AX, parts+88(FP)
+	MOVQ         $((const_gradientShift-32)<<32|const_hessianShift), AX
+	VMOVQ        AX, X4
+	VPBROADCASTQ X4, Y4
+	VPCMPEQQ     Y5, Y5, Y5 // −1
+	VPXOR        Y7, Y7, Y7
+	VPXOR        Y3, Y3, Y3 // the total so far
+	XORL         AX, AX
+	PCALIGN      $32
+
+	// Pack four rows, and add to each the one and two before it.
+totals:
+	VPMOVSXWD batchScratch_rows(DI)(AX*4), Y0
+	VPSLLVD   Y4, Y0, Y0
+	VPSUBQ    Y5, Y0, Y0
+	VPSLLDQ   $8, Y0, Y1
+	VPADDQ    Y1, Y0, Y0
+	VPERMQ    $0x55, Y0, Y1
+	VPBLENDD  $0x0f, Y7, Y1, Y1
+	VPADDQ    Y1, Y0, Y0
+	VPERMQ    $0xff, Y0, Y1
+	VPADDQ    Y3, Y0, Y0
+	VPADDQ    Y1, Y3, Y3
+	VMOVDQU   Y0, batchScratch_gradients(DI)(AX*8)
+	ADDQ      $4, AX
+	CMPQ      AX, CX
 	JL        totals
 	VZEROUPPER
 	RET
@@ -178,6 +274,7 @@ TEXT ·packAVX2(SB), NOSPLIT, $0-80
 	MOVQ parts_base+48(FP), SI
 	MOVQ parts_len+56(FP), CX
 	MOVQ into+72(FP), DI
+	PCALIGN $64
 
 gather:
 	MOVL       part_first(SI), AX
@@ -271,6 +368,7 @@ fetching:
 	FOUR_RUNS
 	CMPQ       DX, R12
 	JL         fetching
+	PCALIGN    $32
 	CMPQ       DX, CX
 	JGE        done
 	PCALIGN    $64
@@ -337,6 +435,7 @@ fetch:
 	LEAQ    1(DX)(R15*1), R15
 	CMPQ    CX, R15
 	CMOVQLT CX, R15
+	PCALIGN $32
 
 add:
 	ROW(0, R8, R9)

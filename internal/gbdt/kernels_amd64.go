@@ -13,13 +13,20 @@ func available() []kernels {
 	avx2 := portable
 	avx2.name, avx2.gradients, avx2.partition = "AVX2", gradientsAVX2, partitionAVX2
 	avx2.addBatch, avx2.addTree = addBatchAVX2, addTreeAVX2
-	if !x.HasAVX512F || !x.HasAVX512BW || !x.HasAVX512DQ || !x.HasAVX512VL || !x.HasAVX512VBMI2 {
+	if !x.HasAVX512F || !x.HasAVX512BW || !x.HasAVX512DQ || !x.HasAVX512VL {
 		return []kernels{portable, avx2}
 	}
-	return []kernels{portable, avx2, {
-		"AVX-512", binValuesAVX512, gradientsAVX2, partitionAVX512, addToRowsAVX512, addBatchAVX512, drainAVX512,
-		addTreeAVX512, goLeftAVX512, descendAVX512, ascendAVX512,
-	}}
+	// Before Ice Lake, any 512-bit instruction lowers the clock by more than it would save a training.
+	early := avx2
+	early.name, early.binValues, early.addTree = "early-AVX-512", binValuesAVX512, addTreeAVX512
+	early.goLeft, early.descend, early.ascend = goLeftAVX512, descendAVX512, ascendAVX512
+	if !x.HasAVX512VBMI2 {
+		return []kernels{portable, avx2, early}
+	}
+	full := early
+	full.name, full.partition, full.addToRows = "AVX-512", partitionAVX512, addToRowsAVX512
+	full.addBatch, full.drain = addBatchAVX512, drainAVX512
+	return []kernels{portable, avx2, early, full}
 }
 
 //go:noescape
