@@ -41,7 +41,8 @@ func TestNumbersThatMissTheirStaysAreRefused(t *testing.T) {
 func TestANegativeEventIsNoOnset(t *testing.T) {
 	for event, septic := range map[string]bool{
 		"SEPSIS,Negative,": false, "SEPSIS,Sepsis RULED-OUT,": false, "SEPSIS,,absent": false, "SEPSIS,No sepsis,": false, "SEPSIS//Negative,,": false, "SEPSIS,0,": false,
-		"SEPSIS,Positive,": true, "SEPSIS,Gram-negative sepsis,": true, "SEPSIS,,": true, "SEPSIS//3,2,": true,
+		"SEPSIS,Pending,": false, "SEPSIS,,Screen not done": false, "SEPSIS,R/O sepsis,": false, "SEPSIS//Cancelled,,": false,
+		"SEPSIS,Sepsis of unknown origin,": true, "SEPSIS,Positive,": true, "SEPSIS,Gram-negative sepsis,": true, "SEPSIS,,": true, "SEPSIS//3,2,": true,
 	} {
 		log := "stay,time,variable,value,text_value\n7,0,HR,80,\n8,0,HR,80,\n8,0,SEPSIS,,\n7,0," + event
 		if got := (export{files: files{"r.csv": log}, site: "onset_codes: [SEPSIS]"}).read(t).stays[0]; got.Septic != septic {

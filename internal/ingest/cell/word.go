@@ -49,6 +49,9 @@ func (w Words) Find(text []byte) (float64, bool) {
 var denials = []string{
 	"negative", "neg", "no", "n", "not", "non", "false", "f", "absent", "ruled out", "excluded", "refuted", "normal", "control",
 	"not present", "not detected", "not met", "not confirmed", "not suspected", "no evidence", "entered in error",
+	// A screen that has no answer has not found sepsis either.
+	"pending", "in progress", "incomplete", "unknown", "indeterminate", "inconclusive", "equivocal", "unconfirmed", "rule out", "r o",
+	"cancelled", "canceled", "deferred", "declined", "refused", "not done", "not performed", "not assessed", "not applicable", "unable to assess",
 }
 
 // IsDenial reports whether a cell says that sepsis was not found, as "Sepsis ruled out" does and
