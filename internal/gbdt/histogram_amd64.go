@@ -27,7 +27,7 @@ type part struct {
 }
 
 // setBits lists, a byte each, the positions of the bits that are set in its index.
-var setBits = func() (table [256]uint64) {
+var setBits = func() (table [256]uint64) { //nolint:unused // the assembly uses it
 	for mask := range table {
 		for position := 7; position >= 0; position-- {
 			if mask>>position&1 == 1 {
