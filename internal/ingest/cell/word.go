@@ -54,8 +54,8 @@ var denials = []string{
 	"cancelled", "canceled", "deferred", "declined", "refused", "not done", "not performed", "not assessed", "not applicable", "unable to assess",
 }
 
-// IsDenial reports whether a cell says that sepsis was not found, as "Sepsis ruled out" does and
-// "Gram-negative sepsis" does not.
+// IsDenial reports whether a cell says that sepsis was not found, as "Sepsis ruled out" and
+// "Screen pending" do and "Gram-negative sepsis" does not.
 func IsDenial(text []byte) bool {
 	words := strings.FieldsFunc(strings.ToLower(string(text)), func(r rune) bool { return !unicode.IsLetter(r) })
 	words = slices.DeleteFunc(words, func(word string) bool {
