@@ -3,7 +3,7 @@
 name: forewarn
 
 x-temporal-tools: &temporal-tools
-  image: temporalio/admin-tools:1.32.1
+  image: temporalio/admin-tools:1.32.4
   entrypoint: [/bin/sh, /prepare]
   volumes: [./deploy/temporal/prepare:/prepare:ro]
 
@@ -35,7 +35,7 @@ services:
       postgres: {condition: service_healthy}
 
   temporal:
-    image: temporalio/server:1.32.1
+    image: temporalio/server:1.32.4
     restart: unless-stopped
     environment:
       DB: postgres12
@@ -61,7 +61,7 @@ services:
     depends_on: [temporal]
 
   temporal-ui:
-    image: temporalio/ui:2.54.1
+    image: temporalio/ui:2.56.4
     restart: unless-stopped
     environment:
       TEMPORAL_ADDRESS: temporal:7233
@@ -71,7 +71,7 @@ services:
     depends_on: [temporal]
 
   s3:
-    image: ghcr.io/versity/versitygw:v1.8.0
+    image: ghcr.io/versity/versitygw:v1.12.0
     restart: unless-stopped
     # A folder is a bucket.
     entrypoint: [/bin/sh, -c, "mkdir -p /data/forewarn && exec versitygw --port :7070 --quiet --keep-alive --health /health posix /data"]

@@ -48,20 +48,20 @@ need_services() {
 	compgen -G '/usr/lib/postgresql/*/bin/initdb' >/dev/null || from_debian postgresql
 	PATH=$(printf '%s\n' /usr/lib/postgresql/*/bin | sort --version-sort | tail -1):$PATH
 	command -v curl >/dev/null || from_debian curl
-	cached from_go github.com/versity/versitygw/cmd/versitygw@v1.8.0
+	cached from_go github.com/versity/versitygw/cmd/versitygw@v1.12.0
 	cached from_temporal_module "$(go list -m -f '{{.Version}}' go.temporal.io/server)"
 	cached from_conda temporalio-cli=1.7.0
 }
 
 need_browser() { command -v chromium >/dev/null || from_debian chromium; }
 
-need_node() { command -v npm >/dev/null || from_debian npm; }
+need_node() { [[ $(node --version 2>/dev/null) == v26.* ]] || cached from_conda nodejs=26; }
 
-need_go_linter() { cached from_go github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0; }
+need_go_linter() { cached from_go github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.16.0; }
 
 # mypy reads the types of the libraries that the Python files import.
 need_python() {
-	cached from_conda python=3.12 ruff=0.16.9 mypy=1.20.0 numpy=2.5.4 scipy=1.18.1 pandas=3.0.6 polars=1.44.2 \
+	cached from_conda python=3.12 ruff=0.16.9 mypy=2.3.0 numpy=2.5.5 scipy=1.18.1 pandas=3.0.6 polars=1.44.2 \
 		pyarrow=25.0.0 scikit-learn=1.9.1 'xgboost=3.4.2=cpu*' 'lightgbm=4.7.0=cpu*'
 }
 

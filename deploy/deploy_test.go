@@ -91,7 +91,7 @@ func TestImagesFollowGoMod(t *testing.T) {
 	}
 	modules, images := read("../go.mod"), read("../docker-compose.yml")+read("Dockerfile")
 	for image, module := range map[string]string{
-		"golang": "\ngo ", "temporalio/server": "go.temporal.io/server v", "temporalio/admin-tools": "go.temporal.io/server v", "temporalio/ui": "ui-server/v2 v",
+		"golang": "\ntoolchain go", "temporalio/server": "go.temporal.io/server v", "temporalio/admin-tools": "go.temporal.io/server v", "temporalio/ui": "ui-server/v2 v",
 	} {
 		_, rest, _ := strings.Cut(modules, module)
 		if want := image + ":" + strings.Fields(rest)[0]; !strings.Contains(images, want) {
