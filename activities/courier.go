@@ -45,7 +45,7 @@ func (c courier) send(ctx context.Context, task Task) (Parcel, error) {
 		return Parcel{}, err
 	}
 	parts := slices.Collect(slices.Chunk(s2.EncodeBetter(nil, data), partSize))
-	return Parcel{Done: Done{Key: task.Scope, Count: len(parts)}, Version: forewarn.Version(), Index: task.Index, Data: parts[task.Index]}, nil
+	return Parcel{Key: task.Scope, Count: len(parts), Version: forewarn.Version(), Index: task.Index, Data: parts[task.Index]}, nil
 }
 
 // receive stores a part and, with the last one, the whole artifact.

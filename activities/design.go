@@ -88,7 +88,7 @@ type drafting struct {
 }
 
 func (d designer) design(ctx context.Context, input DesignInput) (outline Outline, err error) {
-	draft := &drafting{Env: d.Env, design: design{Inherited: input.Models}}
+	draft := &drafting{Env: d.Env, Inherited: input.Models}
 	if draft.job, err = d.job(ctx, input.Job); err != nil {
 		return outline, err
 	}
@@ -223,7 +223,7 @@ func (d *drafting) requireCohort(set staySet, what string) error {
 }
 
 func (d *drafting) outline() Outline {
-	outline := Outline{Done: Done{Reused: d.reused}, Systems: len(d.job.Study.Systems), Candidates: len(d.Candidates), Panels: len(d.Panels)}
+	outline := Outline{Reused: d.reused, Systems: len(d.job.Study.Systems), Candidates: len(d.Candidates), Panels: len(d.Panels)}
 	for s, site := range d.Sites {
 		outline.Shards = append(outline.Shards, len(site.Shards))
 		if len(d.featureSets(s)) > 0 {

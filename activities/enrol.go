@@ -87,7 +87,7 @@ type enrolment struct {
 }
 
 func (e enroller) join(ctx context.Context, sitePlan *plan) (*roster, error) {
-	all := enrolment{roster: roster{Tally: &describe.Tally{}}, groups: map[string]int32{}}
+	all := enrolment{Tally: &describe.Tally{}, groups: map[string]int32{}}
 	if err := all.addQuality(sitePlan.Quality); err != nil {
 		return nil, err
 	}

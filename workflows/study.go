@@ -46,7 +46,7 @@ func Study(ctx workflow.Context, request Request) (Result, error) {
 	if request.Format > RequestFormat {
 		return Result{}, temporal.NewNonRetryableApplicationError("a newer forewarn made this request. Upgrade the worker", activities.Permanent, nil)
 	}
-	r := &run{Request: request, runner: runner{ledger: Ledger{}}, home: Place{HeartbeatTimeout: request.Study.HeartbeatTimeout}}
+	r := &run{Request: request, ledger: Ledger{}, home: Place{HeartbeatTimeout: request.Study.HeartbeatTimeout}}
 	if err := workflow.SetQueryHandler(ctx, ProgressQuery, r.progress); err != nil {
 		return Result{}, err
 	}
@@ -121,7 +121,7 @@ func (r *run) inputs() map[string]string {
 }
 
 func (r *run) report(ctx workflow.Context) (result Result, _ error) {
-	input := activities.ReportInput{Task: activities.Task{Job: r.job, Models: r.models}}
+	input := activities.ReportInput{Job: r.job, Models: r.models}
 	for _, g := range r.groups {
 		if g.absent {
 			input.Absent = append(input.Absent, g.siteNames()...)
@@ -155,7 +155,7 @@ func (r *run) record(ctx workflow.Context) activities.Record {
 }
 
 func (r *run) deliver(ctx workflow.Context, result *Result) error {
-	input := activities.PublishInput{Task: activities.Task{Job: r.job, Models: r.models}, Output: result.Output, Location: r.Out, Inputs: r.inputs()}
+	input := activities.PublishInput{Job: r.job, Models: r.models, Output: result.Output, Location: r.Out, Inputs: r.inputs()}
 	if r.Out != "" {
 		if err := r.home.execute(ctx, patientRetries, activities.Publish, input).Get(ctx, nil); err != nil {
 			return err

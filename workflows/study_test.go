@@ -72,7 +72,7 @@ func (s *stubs) stub(ctx context.Context, input activities.DesignInput) (anyResu
 	s.ran[name] = append(s.ran[name], ranTask{info.TaskQueue, input.Task})
 	s.mutex.Unlock()
 
-	result := anyResult{Outline: activities.Outline{Done: activities.Done{Key: artifact.Key(name), Count: 1}}}
+	result := anyResult{Key: artifact.Key(name), Count: 1}
 	switch name {
 	case activities.Plan:
 		result.Count, result.Inputs = s.shards, "files"

@@ -33,7 +33,7 @@ func TestHistories(t *testing.T) {
 	require.NoError(t, err)
 	t.Chdir(t.TempDir())
 	require.NoError(t, simulate.WriteFolder("stays", simulate.Cohort(simulate.Hospitals[0], 1, 0, 150)))
-	flags := connectFlags{Options: worker.Options{State: "state"}}
+	flags := connectFlags{State: "state"}
 	s, err := flags.connect(t.Context())
 	require.NoError(t, err)
 	defer s.Close()

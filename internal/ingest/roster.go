@@ -27,7 +27,7 @@ type roster struct {
 }
 
 func (r *roster) add(key, id, holder string, place fault.Place) *stay {
-	s := &stay{facts: facts{ID: id}, holder: holder, place: place}
+	s := &stay{ID: id, holder: holder, place: place}
 	r.stays = append(r.stays, s)
 	put(&r.byID, key, s)
 	put(&r.byHolder, holder, append(r.byHolder[holder], s))

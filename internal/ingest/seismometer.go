@@ -13,7 +13,6 @@ import (
 	"github.com/forewarn/forewarn/internal/fault"
 	"github.com/forewarn/forewarn/internal/ingest/cell"
 	"github.com/forewarn/forewarn/internal/ingest/tabular"
-	"github.com/forewarn/forewarn/internal/study"
 )
 
 const (
@@ -90,7 +89,7 @@ func (s *surveyor) readSettings(files []File, into *seismometerSettings) error {
 	if err := yaml.Unmarshal(contents[0], into); err != nil { // JSON is YAML too
 		return place.Errorf("%v. Correct the file", err)
 	}
-	s.source.Parts = append(s.source.Parts, Part{Role: settingsRole, Table: study.Table{Data: s.site.Data}, Files: files[:1]})
+	s.source.Parts = append(s.source.Parts, Part{Role: settingsRole, Data: s.site.Data, Files: files[:1]})
 	return nil
 }
 

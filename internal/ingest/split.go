@@ -84,7 +84,7 @@ func (s *splitter) split(format format) error {
 		}
 	}
 	for column, count := range s.outside {
-		s.quality.count(Tally{Variable: s.catalog.columns[column].Name, Counts: Counts{Outside: count}})
+		s.quality.count(Tally{Variable: s.catalog.columns[column].Name, Outside: count})
 	}
 	for name, code := range s.unmapped {
 		put(&s.quality.Unmapped, name, Code{code.readings, len(code.patients)})

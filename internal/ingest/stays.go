@@ -46,7 +46,7 @@ type listColumns struct {
 func (s *splitter) readStays(part Part, preset roleNames, onsetsOnly bool) (*stayList, error) {
 	list, seen := &stayList{}, map[string][]int{}
 	err := s.eachTable(part, preset, func(table *tabular.Table, h *header) error {
-		c := listColumns{keys: h.keys(), wideColumns: wideColumns{label: -1}, holder: -1, start: -1, end: -1, onset: h.find("onset")}
+		c := listColumns{keys: h.keys(), label: -1, holder: -1, start: -1, end: -1, onset: h.find("onset")}
 		if !onsetsOnly {
 			c.start, c.end, c.holder = h.find("start"), h.find("end"), h.named(s.roster.holderColumn)
 			c.wideColumns = s.catalog.bindConstants(h, s.request.Subgroups)

@@ -182,7 +182,7 @@ func (s *surveyor) take(role string, files []File) {
 	if len(files) == 0 || s.source.has(role) {
 		return
 	}
-	s.source.Parts = append(s.source.Parts, Part{Role: role, Table: study.Table{Data: s.site.Data}, Files: files})
+	s.source.Parts = append(s.source.Parts, Part{Role: role, Data: s.site.Data, Files: files})
 	s.discard(files)
 }
 
@@ -267,7 +267,7 @@ func (s *surveyor) detect() (string, error) {
 		files = s.tables()
 	}
 	var name string
-	err := s.open(Part{Role: dataRole, Table: study.Table{Data: s.site.Data}}, files[0], func(_ *tabular.Table, h *header) error {
+	err := s.open(Part{Role: dataRole, Data: s.site.Data}, files[0], func(_ *tabular.Table, h *header) error {
 		if name = s.formatOf(h); len(stayFiles) > 0 && name == "" {
 			name, h.err = "psv", nil
 		}

@@ -191,7 +191,7 @@ var hostile = sync.OnceValue(func() *rendered {
 	}
 	results := t.run()
 	results.Absent = []string{hostileGroup}
-	results.Gates = []report.Gate{{Gate: study.Gate{Figure: "auroc", Site: hostileSite, System: hostileSystem, AtLeast: new(0.99)}, Value: 0.7, Reason: hostileGroup}}
+	results.Gates = []report.Gate{{Figure: "auroc", Site: hostileSite, System: hostileSystem, AtLeast: new(0.99), Value: 0.7, Reason: hostileGroup}}
 	results.Transport = []report.TransportCell{{System: hostileSystem, Train: t.names[0], Test: hostileSite}}
 	site := &results.Sites[1]
 	site.Findings.Unmapped, site.Findings.Unused = []ingest.UnmappedCode{{Code: hostileSite, Readings: 20}}, []string{hostileSystem}

@@ -13,7 +13,6 @@ import (
 	"github.com/forewarn/forewarn/internal/icu"
 	"github.com/forewarn/forewarn/internal/report"
 	"github.com/forewarn/forewarn/internal/simulate"
-	"github.com/forewarn/forewarn/internal/study"
 )
 
 // weeklyHistory has six drops. The third is too small to judge, and in the last the thermometer feed is lost.
@@ -36,7 +35,7 @@ func weeklyHistory() (history *report.History, latest *report.Results) {
 			site.Drop.Figures = site.Figures
 		}
 		drift, _ := describe.Drift(site.Drop.Shift, "rate_drift", "")
-		latest.Gates = []report.Gate{{Gate: study.Gate{Figure: "rate_drift", Site: "south", AtMost: new(0.4)}, Value: drift, Passed: drift <= 0.4}}
+		latest.Gates = []report.Gate{{Figure: "rate_drift", Site: "south", AtMost: new(0.4), Value: drift, Passed: drift <= 0.4}}
 		when := time.Date(2030, 1, 1+7*week, 7, 0, 0, 0, time.FixedZone("east", 3600))
 		history.Runs = append(history.Runs, report.NewHistoryRun(when, fmt.Sprint("runs/", week), latest))
 	}

@@ -369,7 +369,7 @@ func TestTheCrossTableLeavesGaps(t *testing.T) {
 	results := usual().copyOfResults()
 	for i, pair := range [][2]string{{"north", "north"}, {"north", "south"}, {"south", "north"}} {
 		results.Transport = append(results.Transport,
-			report.TransportCell{System: "rolling-trees", Train: pair[0], Test: pair[1], Headline: eval.Headline{Burden: eval.Number(i + 1)}})
+			report.TransportCell{System: "rolling-trees", Train: pair[0], Test: pair[1], Burden: eval.Number(i + 1)})
 	}
 	table := must(report.Render(t.Context(), results))["tables/cross-burden_rolling-trees.csv"]
 	wantAll(t, string(table), "\nnorth,1.00,2.00\nsouth,3.00,\n")

@@ -19,7 +19,7 @@ func write(t *testing.T, name string) {
 }
 
 func check(t *testing.T, data string, monitor study.Monitor, earlier Earlier, now time.Time) (Delivery, *Unfinished) {
-	found, unfinished, err := NewStorage(study.Access{}, nil).CheckArrival(t.Context(), &study.Site{Reading: study.Reading{Data: data}}, nil, monitor, earlier, now)
+	found, unfinished, err := NewStorage(study.Access{}, nil).CheckArrival(t.Context(), &study.Site{Data: data}, nil, monitor, earlier, now)
 	require.NoError(t, err)
 	return found, unfinished
 }

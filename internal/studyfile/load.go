@@ -72,7 +72,7 @@ func Parse(name string, text []byte) (*study.Study, error) {
 func FromData(locations []string) (*study.Study, error) {
 	s := study.Default()
 	for _, location := range locations {
-		s.Sites = append(s.Sites, study.Site{Reading: study.Reading{Data: location}})
+		s.Sites = append(s.Sites, study.Site{Data: location})
 	}
 	nameSites(s.Sites)
 	s.Train = []string{s.Sites[0].Name}

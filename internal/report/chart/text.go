@@ -17,7 +17,7 @@ const (
 	textLift  = 1.5 // centres lower-case letters on a line
 )
 
-var typesetter = &cachingTypesetter{Plain: text.Plain{Fonts: font.DefaultCache}}
+var typesetter = &cachingTypesetter{Fonts: font.DefaultCache}
 
 func style(size vg.Length, ink Color, x draw.XAlignment, y draw.YAlignment) text.Style {
 	return text.Style{
