@@ -61,7 +61,7 @@ need_go_linter() { cached from_go github.com/golangci/golangci-lint/v2/cmd/golan
 
 # mypy reads the types of the libraries that the Python files import.
 need_python() {
-	cached from_conda python=3.12 ruff=0.16.9 mypy=2.3.0 numpy=2.5.5 scipy=1.18.1 pandas=3.0.6 polars=1.44.2 \
+	cached from_conda python=3.12 ruff=0.16.9 mypy=1.20.0 numpy=2.5.4 scipy=1.18.1 pandas=3.0.6 polars=1.44.2 \
 		pyarrow=25.0.0 scikit-learn=1.9.1 'xgboost=3.4.2=cpu*' 'lightgbm=4.7.0=cpu*'
 }
 
