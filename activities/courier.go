@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/klauspost/compress/s2"
+	"github.com/klauspost/compress/zstd"
 
 	"github.com/forewarn/forewarn"
 	"github.com/forewarn/forewarn/internal/artifact"
@@ -44,7 +44,7 @@ func (c courier) send(ctx context.Context, task Task) (Parcel, error) {
 	if err != nil {
 		return Parcel{}, err
 	}
-	parts := slices.Collect(slices.Chunk(s2.EncodeBetter(nil, data), partSize))
+	parts := slices.Collect(slices.Chunk(zstd.EncodeTo(nil, data), partSize))
 	return Parcel{Key: task.Scope, Count: len(parts), Version: forewarn.Version(), Index: task.Index, Data: parts[task.Index]}, nil
 }
 
@@ -68,7 +68,7 @@ func (c courier) receive(ctx context.Context, parcel Parcel) (Done, error) {
 		}
 		packed = append(packed, part...)
 	}
-	data, err := s2.Decode(nil, append(packed, parcel.Data...))
+	data, err := zstd.DecodeTo(nil, append(packed, parcel.Data...))
 	if err != nil || kind.Name(data) != parcel.Key {
 		return Done{}, public(Stale, "%s arrived damaged", parcel.Key)
 	}

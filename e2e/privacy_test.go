@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/klauspost/compress/s2"
+	"github.com/klauspost/compress/zstd"
 	"go.temporal.io/api/history/v1"
 )
 
@@ -54,7 +54,7 @@ func opened(t testing.TB, histories [][]*history.HistoryEvent) map[string]string
 			for _, parcel := range parcelData.FindAllSubmatch(data, -1) {
 				packed, err := base64.StdEncoding.DecodeString(string(parcel[1]))
 				must(t, err)
-				content, err := s2.Decode(nil, packed)
+				content, err := zstd.DecodeTo(nil, packed)
 				must(t, err)
 				data = append(data, content...)
 			}

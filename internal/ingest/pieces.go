@@ -7,7 +7,7 @@ import (
 	"math"
 	"sync"
 
-	"github.com/klauspost/compress/s2"
+	"github.com/minio/minlz"
 )
 
 // A piece is a run of records and a last byte that says how they are packed. A record is a tag, a
@@ -106,8 +106,10 @@ func startShards(size int, emit func(int, []byte) error) *shards {
 		for piece := range s.queue {
 			packed, packing := piece.data, byte(plainPiece)
 			if piece.compress {
-				room = s2.Encode(room[:cap(room)], piece.data)
-				packed, packing = room, compressedPiece
+				// A piece stays plain if it does not shrink, or is larger than a MinLZ block.
+				if room = minlz.TryEncode(room[:cap(room)], piece.data, minlz.LevelFastest); room != nil {
+					packed, packing = room, compressedPiece
+				}
 			}
 			if s.failure = emit(piece.shard, append(packed, packing)); s.failure != nil {
 				return
@@ -300,7 +302,7 @@ func unpackPiece(room *[]byte, piece []byte) (records []byte, err error) {
 	case last >= 0 && piece[last] == plainPiece:
 		return piece[:last], nil
 	case last >= 0 && piece[last] == compressedPiece:
-		if *room, err = s2.Decode((*room)[:cap(*room)], piece[:last]); err == nil {
+		if *room, err = minlz.Decode((*room)[:cap(*room)], piece[:last]); err == nil {
 			return *room, nil
 		}
 	}
