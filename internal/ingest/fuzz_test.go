@@ -118,6 +118,7 @@ func TestTheFastPathReadsWhatTheSlowOneDoes(t *testing.T) {
 
 func FuzzStayFile(f *testing.F) {
 	f.Add("80|NaN|x|NaN|NaN|1|0\r\nNaN|NaN|NaN|97|1e1|2|1\n")
+	f.Add("80|NaN|x\x00|97|18|1|0")
 	f.Fuzz(func(t *testing.T, body string) {
 		agreeWithTheSlowPath(t, body)
 		expectSoundOrRefused(t, memory{"p1.psv": fuzzHeader + body, "p2.psv": body})

@@ -155,7 +155,7 @@ func (r *sheetReader) readPlainRow(layout *sheetLayout, line []byte) (label int8
 func plainOddCell(line []byte, skipped bool) (number float64, length int, ok bool) {
 	text, _, _ := bytes.Cut(line, []byte("|"))
 	if skipped || string(text) == "NaN" {
-		return math.NaN(), len(text), len(text) > 0 && len(text) < 256 && text[0] > ' ' && text[0] != '"'
+		return math.NaN(), len(text), len(text) > 0 && len(text) < 256 && text[0] > ' ' && text[0] != '"' && bytes.IndexByte(text, 0) < 0
 	}
 	number, err := strconv.ParseFloat(string(text), 64)
 	return number, len(text), err == nil && !bytes.ContainsAny(text, "_xX")
